@@ -1,0 +1,1 @@
+MATCH (format:KgFormat {id: 'kgbuilder'}) RETURN format.version AS version

@@ -1,0 +1,3 @@
+UNWIND $ids AS id
+MATCH (:KgVariant {kg_project: $project, id: id})
+RETURN id

@@ -1,0 +1,1 @@
+MATCH (project:KgProject {kg_project: $project}) RETURN project.embedding_model AS embedding_model

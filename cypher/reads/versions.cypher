@@ -1,0 +1,3 @@
+UNWIND $ids AS id
+MATCH (document:Document {kg_project: $project, id: id})
+RETURN id, document.content_hash AS content_hash, document.fingerprint AS fingerprint, document.record_hash AS record_hash

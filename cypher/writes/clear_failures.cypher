@@ -1,0 +1,3 @@
+UNWIND $ids AS id
+MATCH (failure:KgFailure {kg_project: $project, id: id})
+DELETE failure

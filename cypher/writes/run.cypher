@@ -1,0 +1,1 @@
+MERGE (run:KgRun {kg_project: $project, id: $id}) SET run += $values

@@ -1,0 +1,3 @@
+from kgbuilder.cli import main
+
+main()

@@ -1,0 +1,126 @@
+"""The Python API. Heavy packages are imported by the methods that need them, to keep the others quick."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+from kgbuilder.errors import ConfigurationError, DocumentError
+from kgbuilder.ingestion.export import export_records
+from kgbuilder.ingestion.report import Report
+from kgbuilder.ingestion.sources import claim_sources
+from kgbuilder.reading.files import list_files
+from kgbuilder.reading.inputs import Input, read_documents, read_record_input, split_inputs
+from kgbuilder.records import Failure, Record
+from kgbuilder.schema import Schema, built_in_schema, read_schema
+from kgbuilder.settings import load_settings
+from kgbuilder.store.database import Database
+from kgbuilder.store.migrations import migrate, stored_version
+from kgbuilder.store.project import Project
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+
+    from kgbuilder.extraction.pipeline import Pipeline
+    from kgbuilder.ingestion.run import Run
+
+
+class KnowledgeGraph:
+    """One project's graph. Keyword arguments are the settings of docs/configuration.md."""
+
+    def __init__(self, *, model: "str | BaseChatModel | None" = None, **settings: Any) -> None:
+        is_name = model is None or isinstance(model, str)
+        self._chat_model = None if isinstance(model, str) else model
+        self._settings = load_settings(model=model if is_name else None, **settings)
+
+    def ingest(self, *inputs: Input, source: str | None = None) -> Report:
+        """Add files, folders, LangChain documents and loaders. Unchanged documents are skipped."""
+        paths, others = split_inputs(inputs)
+        pipeline = self._pipeline
+        run = self._start_run()
+        listing = list_files(paths, known=self._project.sources(), source=source, home=self._settings.home)
+        claim_sources(listing, self._project, named_by_user=source is not None)
+        return run.ingest(read_documents(listing, others), pipeline).model_copy(update={"skipped": listing.skipped})
+
+    def extract(
+        self, *inputs: Input, source: str | None = None, on_failure: Callable[[Failure], None] | None = None
+    ) -> Iterator[Record]:
+        """Records, with no database. Without `on_failure`, failures are raised after the last record."""
+        paths, others = split_inputs(inputs)
+        listing = list_files(paths, known={}, source=source, home=self._settings.home)
+        return _records(self._pipeline.extract_all(read_documents(listing, others)), on_failure)
+
+    def load(self, records: str | os.PathLike[str] | Iterable[Record | dict[str, Any]]) -> Report:
+        """Store records, given as a JSONL file or as objects. Nothing is extracted."""
+        stream = read_record_input(records)
+        return self._start_run().load(stream)
+
+    def export(self) -> Iterator[Record]:
+        """Every stored record, with the graph's entity ids."""
+        return export_records(self._project)
+
+    def status(self) -> dict[str, Any]:
+        """Counts, the documents whose last attempt failed, and the latest runs."""
+        project = self._project
+        failures = [failure.model_dump() for failure in project.failures()]
+        return {"project": project.name, **project.counts(), "failures": failures, "runs": project.runs()}
+
+    def query(self, cypher: str, parameters: dict[str, Any] | None = None) -> list[dict[str, Any]]:
+        """Read-only Cypher over the whole database. `$project` is this project's name."""
+        return self._database.query(cypher, {"project": self._settings.project, **(parameters or {})})
+
+    def close(self) -> None:
+        """Close the connection. The managed server stays up."""
+        if database := vars(self).pop("_database", None):
+            database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @cached_property
+    def _database(self) -> Database:
+        database = Database(self._settings)
+        try:
+            stored_version(database)
+        except ConfigurationError:
+            database.close()
+            raise
+        return database
+
+    @property
+    def _project(self) -> Project:
+        return Project(self._database, self._settings.project, self._settings.embedding_model)
+
+    @cached_property
+    def _schema(self) -> Schema:
+        return read_schema(self._settings.schema_file) if self._settings.schema_file else built_in_schema()
+
+    @cached_property
+    def _pipeline(self) -> "Pipeline":
+        from kgbuilder.extraction.setup import build_pipeline
+
+        return build_pipeline(self._settings, self._schema, self._chat_model)
+
+    def _start_run(self) -> "Run":
+        from kgbuilder.ingestion.run import Run
+        from kgbuilder.models.embeddings import Embedder
+
+        schema = self._schema
+        self._project.check_embedding_model()
+        migrate(self._database)
+        embedder = Embedder(self._settings.embedding_model)
+        return Run(self._project, embedder, schema=schema, chunk_size=self._settings.chunk_size)
+
+
+def _records(results: Iterable[Record | Failure], on_failure: Callable[[Failure], None] | None) -> Iterator[Record]:
+    failures: list[Failure] = []
+    for result in results:
+        if isinstance(result, Failure):
+            (on_failure or failures.append)(result)
+        else:
+            yield result
+    if failures:
+        raise DocumentError("\n".join(f"{failure.document}: {failure.message}" for failure in failures))

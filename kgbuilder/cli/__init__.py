@@ -1,0 +1,30 @@
+"""The command line: a thin layer over `KnowledgeGraph`."""
+
+import io
+import sys
+
+import typer
+
+from kgbuilder.cli import db, graph
+from kgbuilder.cli.terminal import show_logs, warn
+from kgbuilder.errors import ConfigurationError, KGBuilderError
+
+app = typer.Typer(
+    help="Turn documents into a Neo4j knowledge graph in which every fact keeps its quote.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(graph.app)
+app.add_typer(db.app, name="db")
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    show_logs()
+    try:
+        app(prog_name="kgbuilder")
+    except (KGBuilderError, OSError) as error:
+        warn(f"Error: {error}")
+        sys.exit(2 if isinstance(error, ConfigurationError) else 1)

@@ -1,0 +1,13 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Paths = Annotated[list[str], Argument(metavar="PATH...", help="Files, folders, or - for standard input.")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Project = Annotated[str | None, Option("--project", help="The project, if not `default`.")]
+Model = Annotated[str | None, Option("--model", help="`local`, or a chat model as provider:name.")]
+Schema = Annotated[Path | None, Option("--schema", help="A YAML file of the only types to keep.")]
+Source = Annotated[str | None, Option("--source", help="What the files' ids start with, if not the folder's name.")]

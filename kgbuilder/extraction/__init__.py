@@ -1,0 +1,1 @@
+"""Text to record, one document at a time, with no database."""

@@ -1,0 +1,62 @@
+"""What the pipeline asks of a model, and what a model claims in return. Claims are not yet grounded."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from kgbuilder.reading.segments import Chunk
+from kgbuilder.records import Category, Entity, Part, Properties, Span
+
+
+class EntityClaim(Part):
+    name: str
+    type: str
+    aliases: list[str] = []
+    description: str = ""
+    properties: Properties = {}
+    quote: str = ""
+
+
+class RelationClaim(Part):
+    source: str
+    type: str
+    target: str
+    quote: str
+    confidence: float = 1.0
+    description: str = ""
+    properties: Properties = {}
+    valid_from: str = ""
+    valid_to: str = ""
+    ended: bool = False
+
+
+class TaggedEntity(EntityClaim):
+    """From a model that points at the text itself. Offsets count from the start of the document."""
+
+    mentions: list[Span]
+
+
+class TaggedRelation(RelationClaim):
+    evidence: list[Span]
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A chunk, with its whole document for context."""
+
+    document: str
+    chunk: Chunk
+    category: Category
+
+
+class Extractor(Protocol):
+    # How many calls may usefully run at once.
+    concurrency: int
+    # Whatever changes the result, by name.
+    fingerprint: dict[str, str]
+
+    def route(self, opening: str) -> Category: ...
+
+    def entities(self, passage: Passage) -> list[EntityClaim]: ...
+
+    def relations(self, passage: Passage, entities: list[Entity], orphans: list[Entity]) -> list[RelationClaim]:
+        """`entities` are those that the passage or the one before it mentions; `orphans` is a retry's feedback."""

@@ -1,0 +1,31 @@
+"""The pipeline that the settings ask for."""
+
+from typing import TYPE_CHECKING
+
+from kgbuilder.extraction.extractor import Extractor
+from kgbuilder.extraction.local.extractor import LocalExtractor
+from kgbuilder.extraction.pipeline import Pipeline
+from kgbuilder.schema import Schema
+from kgbuilder.settings import Settings
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+
+
+def build_pipeline(settings: Settings, schema: Schema, model: "BaseChatModel | None") -> Pipeline:
+    is_local = model is None and settings.model == "local"
+    return Pipeline(LocalExtractor(schema) if is_local else _chat_extractor(settings, schema, model), schema, settings)
+
+
+def _chat_extractor(settings: Settings, schema: Schema, model: "BaseChatModel | None") -> Extractor:
+    from kgbuilder.extraction.chat import ChatExtractor
+    from kgbuilder.models.gateway import Gateway
+    from kgbuilder.models.prompts import load_prompts
+    from kgbuilder.models.providers import chat_model
+
+    if model is None:
+        name, model = settings.model, chat_model(settings.model)
+    else:
+        name = f"{type(model).__name__}:{getattr(model, 'model_name', None) or getattr(model, 'model', '')}"
+    gateway = Gateway(model, load_prompts(settings.prompts), concurrency=settings.concurrency)
+    return ChatExtractor(gateway, schema, name=name, concurrency=settings.concurrency)

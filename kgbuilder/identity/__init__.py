@@ -1,0 +1,1 @@
+"""Which of the documents' entities are the same real thing."""

@@ -1,0 +1,1 @@
+"""Whole runs: documents are extracted in parallel, then linked and written by one writer."""

@@ -1,0 +1,88 @@
+"""Entity nodes and fact edges, as functions of what the documents say."""
+
+import json
+from collections import Counter, defaultdict
+
+from kgbuilder.dates import iso_date
+from kgbuilder.identity.variants import Variant
+from kgbuilder.store.database import Row
+
+MAX_QUOTES = 100
+
+
+def entity_row(inputs: Row) -> Row:
+    names: Counter[str] = Counter()
+    types: Counter[str] = Counter()
+    spellings: set[str] = set()
+    for profile, documents in inputs["variants"]:
+        variant = Variant.model_validate_json(profile)
+        names[variant.name] += documents
+        types[variant.type] += documents
+        spellings |= {variant.name, *variant.aliases}
+    name = _fullest_common(names)
+    kind = max(sorted(types), key=lambda kind: types[kind])
+    return {
+        "id": inputs["id"],
+        "name": name,
+        "type": kind,
+        "aliases": sorted(spellings - {name}),
+        "date": iso_date(name) if kind == "Date" else None,
+        **_details(inputs["details"]),
+    }
+
+
+def fact_rows(inputs: Row) -> list[Row]:
+    """One edge for each direction in which documents state the fact; one in all if it is symmetric."""
+    statements = sorted(inputs["statements"], key=lambda statement: (statement["document"], statement["position"]))
+    symmetric = any(statement["symmetric"] for statement in statements)
+    directions = defaultdict(list)
+    for statement in statements:
+        directions[(statements[0] if symmetric else statement)["forward"]].append(statement)
+    return [
+        {
+            "source": inputs["first" if forward else "second"],
+            "type": inputs["type"],
+            "target": inputs["second" if forward else "first"],
+            "properties": _fact(group),
+        }
+        for forward, group in directions.items()
+    ]
+
+
+def _fullest_common(names: Counter[str]) -> str:
+    most = max(names.values())
+    common = sorted(name for name, count in names.items() if 2 * count >= most)
+    return max(common, key=lambda name: ("," not in name, len(name.split()), not name.isupper(), names[name]))
+
+
+def _fact(statements: list[Row]) -> Row:
+    # Whether a fact still holds is for the newest documents to say.
+    newest = max(statement.get("date", "") for statement in statements)
+    endings = [s for s in statements if s.get("date", "") == newest and (s["ended"] or "valid_to" in s)]
+    shown = sorted(statements, key=lambda statement: -statement["confidence"])[:MAX_QUOTES]
+    return {
+        "confidence": shown[0]["confidence"],
+        "statements": len(statements),
+        "quotes": [statement["quote"] for statement in shown],
+        "sources": [statement["document"] for statement in shown],
+        "valid_from": min((s["valid_from"] for s in statements if "valid_from" in s), default=None),
+        "valid_to": max((s["valid_to"] for s in endings if "valid_to" in s), default=None),
+        "ended": any(statement["ended"] for statement in endings),
+        **_details(statements),
+    }
+
+
+def _details(rows: list[Row]) -> Row:
+    """The first description, and every value of every property with the documents that give it."""
+    values: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for row in rows:
+        for key, value in json.loads(row.get("properties") or "{}").items():
+            values[key][json.dumps(value, sort_keys=True)].add(row["document"])
+    properties = {
+        key: [{"value": json.loads(value), "sources": sorted(sources)} for value, sources in found.items()]
+        for key, found in values.items()
+    }
+    return {
+        "description": next((row["description"] for row in rows if row.get("description")), None),
+        "properties": json.dumps(properties, ensure_ascii=False) if properties else None,
+    }

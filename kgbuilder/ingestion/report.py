@@ -1,0 +1,49 @@
+"""What a run did."""
+
+from collections import Counter
+
+from pydantic import BaseModel
+
+from kgbuilder.records import Failure, Record
+
+SAMPLE_SIZE = 6
+MAX_WARNINGS = 100
+
+
+class SampleFact(BaseModel):
+    source: str
+    type: str
+    target: str
+    quote: str
+    document: str
+
+
+class Report(BaseModel):
+    """`entities` and `relations` count what the documents written in this run contain, before linking."""
+
+    added: int = 0
+    replaced: int = 0
+    unchanged: int = 0
+    entities: int = 0
+    relations: int = 0
+    failures: list[Failure] = []
+    skipped: list[str] = []
+    dropped: dict[str, int] = {}
+    warnings: list[str] = []
+    sample: list[SampleFact] = []
+
+    def _count(self, record: Record, *, replaced: bool) -> None:
+        self.added += not replaced
+        self.replaced += replaced
+        self.entities += len(record.entities)
+        self.relations += len(record.relations)
+        self.dropped = dict(Counter(self.dropped) + Counter(record.dropped))
+        self.warnings += [f"{record.id}: {gap}" for gap in record.gaps][: MAX_WARNINGS - len(self.warnings)]
+        names = {entity.id: entity.name for entity in record.entities}
+        for relation in sorted(record.relations, key=lambda relation: -relation.confidence):
+            is_fresh = all(fact.type != relation.type for fact in self.sample)
+            is_fair = sum(fact.document == record.id for fact in self.sample) < 2
+            if is_fresh and is_fair and len(self.sample) < SAMPLE_SIZE:
+                ends = {"source": names[relation.source], "target": names[relation.target]}
+                quote = record.quote(*relation.evidence)
+                self.sample.append(SampleFact(**ends, type=relation.type, quote=quote, document=record.id))

@@ -1,0 +1,120 @@
+"""One `ingest` or `load`: skip what is unchanged, write the rest in batches, and report."""
+
+import logging
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, datetime
+from itertools import islice
+from typing import TypeVar
+
+from kgbuilder.errors import ConfigurationError, KGBuilderError
+from kgbuilder.extraction.grounding import check_record
+from kgbuilder.extraction.pipeline import Pipeline
+from kgbuilder.ingestion.report import Report
+from kgbuilder.ingestion.rows import Prepared, prepare, record_hash
+from kgbuilder.ingestion.writer import store
+from kgbuilder.models.embeddings import Embedder
+from kgbuilder.records import Document, Failure, Record
+from kgbuilder.schema import Schema
+from kgbuilder.store.project import Project, Version
+
+D = TypeVar("D", bound=Document)
+BATCH_DOCUMENTS = 100
+BATCH_CHARACTERS = 300_000
+# Slow extraction is written as it comes, so that an interruption loses little.
+BATCH_SECONDS = 5
+log = logging.getLogger(__name__)
+
+
+class Run:
+    def __init__(self, project: Project, embedder: Embedder, *, schema: Schema, chunk_size: int) -> None:
+        self._project = project
+        self._embedder = embedder
+        self._schema = schema
+        self._chunk_size = chunk_size
+        self._started = datetime.now(UTC).isoformat(timespec="milliseconds")
+        self._old_failures = [failure.document for failure in project.failures()]
+        self._failed_before = {*self._old_failures, *map(_file_of, self._old_failures)}
+        self._seen: set[str | None] = set()
+        self._has_indexes = False
+        self._report = Report()
+
+    def ingest(self, documents: Iterable[Document | Failure], pipeline: Pipeline) -> Report:
+        def is_current(document: Document, stored: Version) -> bool:
+            return (stored.content_hash, stored.fingerprint) == (document.content_hash(), pipeline.fingerprint)
+
+        return self._write_all("ingest", pipeline.extract_all(self._changed(documents, is_current)))
+
+    def load(self, records: Iterable[Record | Failure]) -> Report:
+        checked = (item if isinstance(item, Failure) else check_record(item, self._schema) for item in records)
+        return self._write_all("load", self._changed(checked, lambda new, old: old.record_hash == record_hash(new)))
+
+    def _changed(self, items: Iterable[D | Failure], is_current: Callable[[D, Version], bool]) -> Iterator[D | Failure]:
+        remaining = iter(items)
+        while page := list(islice(remaining, BATCH_DOCUMENTS)):
+            versions = self._project.versions([item.id for item in page if not isinstance(item, Failure)])
+            for item in page:
+                if not isinstance(item, Failure):
+                    self._seen |= {item.id, item.file} & self._failed_before
+                    if item.id in versions and is_current(item, versions[item.id]):
+                        self._report.unchanged += 1
+                        continue
+                yield item
+
+    def _write_all(self, command: str, results: Iterable[Record | Failure]) -> Report:
+        batch: dict[str, Record] = {}
+        last_write = time.monotonic()
+        try:
+            for result in results:
+                if isinstance(result, Failure):
+                    self._report.failures.append(result)
+                    continue
+                batch[result.id] = result
+                is_full = len(batch) >= BATCH_DOCUMENTS or sum(len(r.text) for r in batch.values()) >= BATCH_CHARACTERS
+                if is_full or time.monotonic() - last_write > BATCH_SECONDS:
+                    records, batch = list(batch.values()), {}
+                    self._write(records)
+                    last_write = time.monotonic()
+        finally:
+            # What was extracted before an interruption is paid for.
+            if batch:
+                self._write(list(batch.values()))
+        self._remember(command)
+        return self._report
+
+    def _write(self, records: list[Record]) -> None:
+        if not self._has_indexes:
+            self._project.create(self._embedder.dimensions)
+            self._has_indexes = True
+        self._store(prepare(records, schema=self._schema, chunk_size=self._chunk_size, embedder=self._embedder))
+        log.info("Documents stored: %d", self._report.added + self._report.replaced)
+
+    def _store(self, documents: list[Prepared]) -> None:
+        try:
+            replaced = store(documents, self._project, self._embedder)
+        except ConfigurationError:
+            raise
+        except KGBuilderError as error:
+            if len(documents) == 1:
+                self._report.failures.append(Failure(document=documents[0].record.id, message=str(error)))
+            else:  # Find the document that the database refuses, and keep the others.
+                self._store(documents[: len(documents) // 2])
+                self._store(documents[len(documents) // 2 :])
+        else:
+            for document in documents:
+                self._report._count(document.record, replaced=document.record.id in replaced)
+
+    def _remember(self, command: str) -> None:
+        """A run that changed nothing leaves no trace."""
+        report = self._report
+        cleared = [name for name in self._old_failures if {name, _file_of(name)} & self._seen]
+        if cleared or report.failures:
+            self._project.update_failures(cleared=cleared, added=report.failures)
+        if report.added or report.replaced or report.failures:
+            counts = report.model_dump(include={"added", "replaced", "unchanged"})
+            self._project.add_run(command=command, started=self._started, failed=len(report.failures), **counts)
+
+
+def _file_of(place: str) -> str:
+    return re.sub(r":\d+$", "", place)

@@ -1,0 +1,37 @@
+"""Loading pretrained models, quietly and with plain errors."""
+
+import logging
+import os
+from collections.abc import Callable
+from typing import TypeVar
+
+from kgbuilder.errors import ConfigurationError
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+
+def load_pretrained(name: str, load: Callable[[bool], T]) -> T:
+    """`load` takes `local_files_only`: the hub is contacted only for a model that is not on this machine yet."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from transformers.utils import logging as transformers_logging
+
+    transformers_logging.set_verbosity_error()
+    transformers_logging.disable_progress_bar()
+    try:
+        return load(True)
+    except (OSError, ValueError, TypeError):
+        log.info("Downloading the model %s (once per user)", name)
+    try:
+        return load(False)
+    except (OSError, ValueError, RuntimeError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise ConfigurationError(
+            f"Cannot load the model {name}: {cause} Check its name, and that huggingface.co can be reached."
+        ) from None
+
+
+def best_device() -> str:
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "cpu"

@@ -1,0 +1,1 @@
+"""Files and LangChain documents to text, and text to sentences and chunks."""

@@ -1,0 +1,87 @@
+"""Finding files, and giving each an id that survives a move of its folder."""
+
+import os
+import unicodedata
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from kgbuilder.errors import ConfigurationError
+from kgbuilder.reading.formats import SUFFIXES
+from kgbuilder.records import Failure
+
+
+@dataclass
+class Listing:
+    files: dict[str, Path] = field(default_factory=dict)
+    sources: dict[str, Path] = field(default_factory=dict)
+    skipped: list[str] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+
+
+def require_paths(paths: list[Path]) -> None:
+    for path in paths:
+        if not os.path.lexists(path):
+            raise ConfigurationError(f"{path} does not exist. Give the path of a file or folder.")
+
+
+def list_files(paths: list[Path], *, known: dict[str, Path], source: str | None, home: Path) -> Listing:
+    """Files by id. One that lies in a `known` source keeps that source, however its path was given."""
+    if source is not None and (not source or "/" in source):
+        raise ConfigurationError(f"{source!r} cannot name a source. Choose a name without a slash.")
+    listing = Listing()
+    names = {root: name for name, root in known.items()}
+    # Folders go first, outermost first, so that a file named beside its folder is not taken twice.
+    for path in sorted(map(_absolute, paths), key=lambda path: (not path.is_dir(), len(path.parts))):
+        folder = path if path.is_dir() else path.parent
+        if source or not any(root in names for root in (folder, *folder.parents)):
+            names[folder] = source or _printable(folder.name) or "root"
+        for file in _walk(path, home.resolve(), listing) if path.is_dir() else [path]:
+            root = next(root for root in file.parents if root in names)
+            name = names[root]
+            if listing.sources.setdefault(name, root) != root:
+                raise claimed_twice(name, listing.sources[name], root)
+            file_id = f"{name}/{_printable(file.relative_to(root).as_posix())}"
+            if listing.files.setdefault(file_id, file) != file:
+                listing.failures.append(Failure(document=file_id, message="Two files have this name. Rename one."))
+    return listing
+
+
+def claimed_twice(name: str, first: Path, second: Path) -> ConfigurationError:
+    return ConfigurationError(
+        f"The source name {name!r} belongs to {first}, not to {second}. "
+        "Ingest that folder by itself under another name, with --source NAME."
+    )
+
+
+def _absolute(path: Path) -> Path:
+    # A link to a file is named as the user sees it, not after its target.
+    return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+
+
+def _printable(name: str) -> str:
+    # macOS hands out decomposed names, and Linux names need not be UTF-8.
+    return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="backslashreplace"))
+
+
+def _walk(folder: Path, home: Path, listing: Listing) -> list[Path]:
+    def unreadable(error: OSError) -> None:
+        message = f"Cannot list it: {error.strerror}. Check the folder's permissions."
+        listing.failures.append(Failure(document=_printable(error.filename), message=message))
+
+    files = []
+    visited = {home, folder}
+    for parent, folders, names in os.walk(folder, onerror=unreadable, followlinks=True):
+        entered = []
+        for name in sorted(folders, key=lambda name: (Path(parent, name).is_symlink(), name)):
+            target = Path(parent, name).resolve()
+            seen_elsewhere = Path(parent, name).is_symlink() and target.is_relative_to(folder)
+            if not (name.startswith(".") or target in visited or seen_elsewhere):
+                visited.add(target)
+                entered.append(name)
+        folders[:] = entered
+        for path in (Path(parent, name) for name in sorted(names) if not name.startswith((".", "~$"))):
+            if path.suffix.lower() in SUFFIXES and not path.is_fifo():
+                files.append(path)
+            else:
+                listing.skipped.append(_printable(str(path)))
+    return files

@@ -1,0 +1,82 @@
+"""Sentences and chunks, as exact offsets into the text."""
+
+import re
+import zlib
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import sentencex
+
+from kgbuilder.records import Document, Span, digest
+
+# Markdown's `# Title`, or a line that is underlined.
+_HEADING = re.compile(r"^(?:#{1,6}[ \t]+(\S.{0,200})|(\S.{0,200})\n(?:={3,}|-{3,}|~{3,})[ \t]*)$", re.MULTILINE)
+_PARAGRAPH = re.compile(r"\n[ \t\r]*\n")
+_SPACE = re.compile(r"\s+")
+
+
+@dataclass(frozen=True)
+class Chunk:
+    id: str
+    index: int
+    start: int
+    end: int
+    text: str
+    heading: str | None
+
+
+def sentences(text: str) -> list[Span]:
+    spans = (_trimmed(text, b["start_index"], b["end_index"]) for b in sentencex.get_sentence_boundaries("en", text))
+    return [(start, end) for start, end in spans if start < end]
+
+
+def covering(spans: list[Span], start: int, end: int) -> Span:
+    """Widen a span to the sorted spans (sentences, say) that it touches."""
+    first = spans[max(bisect_right(spans, start, key=lambda span: span[0]) - 1, 0)]
+    last = spans[min(bisect_left(spans, end, key=lambda span: span[1]), len(spans) - 1)]
+    return min(first[0], start), max(last[1], end)
+
+
+def chunks(document: Document, size: int) -> list[Chunk]:
+    """Chunks of at most `size` characters that together hold every character but the spaces between them."""
+    text = document.text
+    headings = {match.start(): (match[1] or match[2]).strip() for match in _HEADING.finditer(text)}
+    heading_starts = list(headings)
+    found: list[Chunk] = []
+    repeats: Counter[str] = Counter()
+    for span in _cut(text, size, heading_starts):
+        start, end = _trimmed(text, *span)
+        if start < end:
+            content = text[start:end]
+            repeats[content] += 1
+            section = bisect_right(heading_starts, start)
+            heading = headings[heading_starts[section - 1]] if section else None
+            found.append(
+                Chunk(digest(document.id, content, repeats[content]), len(found), start, end, content, heading)
+            )
+    return found
+
+
+def _cut(text: str, size: int, sections: list[int]) -> Iterator[Span]:
+    if len(text) <= size:
+        yield 0, len(text)
+        return
+    boundaries = [sections, [match.end() for match in _PARAGRAPH.finditer(text)], [s for s, _ in sentences(text)]]
+    start = 0
+    while len(text) - start > size:
+        limit = start + size
+        windows = [(places, start + size // 2) for places in boundaries] + [(boundaries[-1], start + 1)]
+        choices = (places[bisect_left(places, low) : bisect_right(places, limit)] for places, low in windows)
+        best = next(filter(None, choices), None) or [m.end() for m in _SPACE.finditer(text, start + size // 2, limit)]
+        # Choosing by content rather than position lets the cuts after an edit fall where they fell before.
+        end = min(best or [limit], key=lambda place: (zlib.crc32(text[place : place + 40].encode()), -place))
+        yield start, end
+        start = end
+    yield start, len(text)
+
+
+def _trimmed(text: str, start: int, end: int) -> Span:
+    piece = text[start:end]
+    return end - len(piece.lstrip()), start + len(piece.rstrip())

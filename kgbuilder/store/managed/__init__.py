@@ -1,0 +1,1 @@
+"""A private Neo4j server, for those who bring none."""

@@ -1,0 +1,113 @@
+"""The statements that a project's writer may run, one method each."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple
+
+from neo4j import ManagedTransaction
+
+from kgbuilder.store.database import Row
+from kgbuilder.store.statements import edge_for, label_for, statement
+
+
+class Pair(NamedTuple):
+    """Two entities and a relation type, in either direction: the unit in which facts are derived."""
+
+    first: str
+    type: str
+    second: str
+
+
+def embedding_property(project: str) -> str:
+    return f"kg_embedding_{project}"
+
+
+def vector_index(project: str, kind: str) -> str:
+    return f"kgbuilder_{project}_{kind}"
+
+
+class Transaction:
+    def __init__(self, inner: ManagedTransaction, project: str) -> None:
+        self._inner = inner
+        self._project = project
+
+    def known_variants(self, ids: Collection[str]) -> set[str]:
+        return {row["id"] for row in self._run("reads/known_variants", ids=ids)}
+
+    def variants_by_key(self, keys: Collection[str]) -> list[Row]:
+        return self._run("reads/variants_by_key", keys=keys)
+
+    def variants_by_vector(self, vectors: list[list[float]], *, neighbours: int, min_cosine: float) -> list[Row]:
+        options = {"index": vector_index(self._project, "names"), "neighbours": neighbours, "min_cosine": min_cosine}
+        return self._run("reads/variants_by_vector", options, vectors=vectors)
+
+    def linked_variants(self, ids: Collection[str]) -> list[Row]:
+        return self._run("reads/linked_variants", ids=ids)
+
+    def documents_of_variants(self, ids: Collection[str]) -> set[str]:
+        return {row["id"] for row in self._run("reads/documents_of_variants", ids=ids)}
+
+    def facts_of_documents(self, ids: Collection[str]) -> set[Pair]:
+        rows = self._run("reads/facts_of_documents", ids=ids)
+        # A variant that has no entity yet has no fact either.
+        ends = ((sorted((row["first"], row["second"])), row["type"]) for row in rows if row["first"] and row["second"])
+        return {Pair(first, kind, second) for (first, second), kind in ends if first != second}
+
+    def entity_inputs(self, ids: Collection[str]) -> list[Row]:
+        return self._run("reads/entity_inputs", ids=ids)
+
+    def statements(self, pairs: Iterable[Pair]) -> list[Row]:
+        return self._run("reads/statements", rows=[pair._asdict() for pair in pairs])
+
+    def add_variants(self, rows: list[Row]) -> None:
+        self._run("writes/variants", {"property": embedding_property(self._project)}, rows=rows)
+
+    def add_links(self, rows: list[Row]) -> None:
+        self._run("writes/links", rows=rows)
+
+    def add_documents(self, rows: list[Row]) -> None:
+        self._run("writes/documents", {"property": embedding_property(self._project)}, rows=rows)
+
+    def remove_documents(self, ids: Collection[str]) -> dict[str, set[str]]:
+        """The variants that each named. What was derived from them is left for the caller to derive again."""
+        return {row["id"]: set(row["variants"]) for row in self._run("writes/remove_documents", ids=ids)}
+
+    def remove_unused_variants(self, ids: Collection[str]) -> list[Row]:
+        return self._run("writes/remove_unused_variants", ids=ids)
+
+    def assign_variants(self, entities: dict[str, str]) -> None:
+        self._run("writes/assign_variants", rows=[{"variant": key, "entity": value} for key, value in entities.items()])
+
+    def set_entities(self, rows: list[Row]) -> None:
+        for kind, group in _by_type(rows).items():
+            label = label_for(kind)
+            self._run("writes/entities", {"label": label}, {"label": label}, rows=group)
+
+    def remove_entities(self, ids: Collection[str]) -> None:
+        self._run("writes/remove_entities", ids=ids)
+
+    def derive_mentions(self, document_ids: Collection[str]) -> None:
+        self._run("writes/mentions", ids=document_ids)
+
+    def replace_facts(self, pairs: Iterable[Pair], rows: list[Row]) -> None:
+        self._run("writes/remove_facts", rows=[{**pair._asdict(), "edge": edge_for(pair.type)} for pair in pairs])
+        # One statement a type: early 5.26 releases cache the first value of a dynamic relationship type.
+        for kind, group in _by_type(rows).items():
+            self._run("writes/facts", None, {"edge": edge_for(kind)}, rows=group)
+
+    def _run(
+        self, name: str, options: Row | None = None, identifiers: dict[str, str] | None = None, **batch: Collection[Any]
+    ) -> list[Row]:
+        """Every statement unwinds one list, so an empty one saves the round trip."""
+        ((key, items),) = batch.items()
+        if not items:
+            return []
+        parameters = {"project": self._project, key: list(items), **(options or {})}
+        return self._inner.run(statement(name, **(identifiers or {})), parameters).data()
+
+
+def _by_type(rows: list[Row]) -> dict[str, list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row["type"]].append(row)
+    return groups
