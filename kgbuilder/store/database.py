@@ -36,6 +36,8 @@ class Database:
             self._name = "neo4j"
         self.address = re.sub(r"//.*@", "//", uri)
         try:
+            if not uri.startswith(("bolt", "neo4j")):  # Often Browser's address; the driver's HTTP is a preview.
+                raise ValueError(uri)
             self._driver = GraphDatabase.driver(
                 uri,
                 auth=auth,

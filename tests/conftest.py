@@ -1,0 +1,94 @@
+import os
+import uuid
+from pathlib import Path
+
+import docker
+import pytest
+from hypothesis import HealthCheck, settings
+from neo4j import GraphDatabase
+
+from kgbuilder import KnowledgeGraph
+from kgbuilder.store.managed.jars import NEO4J_VERSION
+from kgbuilder.store.managed.server import ManagedServer
+from tests.endpoint import Endpoint
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+USER_SETTINGS = ("NEO4J_", "KGBUILDER_", "LANGGRAPH_", "EXTRACTION_", "LANGSMITH_", "LANGCHAIN_", "LANGFUSE_")
+PROVIDERS = ("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "OLLAMA_")
+MIRROR = os.environ.get("KGBUILDER_MAVEN_MIRROR")
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path):
+    """No test sees the user's database, keys or settings files."""
+    for name in [name for name in os.environ if name.upper().startswith(USER_SETTINGS + PROVIDERS)]:
+        monkeypatch.delenv(name)
+    if MIRROR:
+        monkeypatch.setenv("KGBUILDER_MAVEN_MIRROR", MIRROR)
+    monkeypatch.chdir(tmp_path)
+
+
+def docker_answers():
+    try:
+        return docker.from_env(timeout=5).ping()
+    except (docker.errors.DockerException, OSError):
+        return False
+
+
+@pytest.fixture(scope="session")
+def neo4j(tmp_path_factory):
+    """The address and password of a real server that belongs to the tests."""
+    if docker_answers():
+        from testcontainers.community.neo4j import Neo4jContainer
+
+        container = Neo4jContainer(f"neo4j:{NEO4J_VERSION}-community")
+        with container.with_env("NEO4J_dbms_usage__report_enabled", "false"):
+            yield container.get_connection_url(), container.password
+    else:
+        server = ManagedServer(tmp_path_factory.mktemp("home"), MIRROR)
+        yield server.start().uri, server.password()
+        server.stop()
+
+
+@pytest.fixture
+def project(neo4j, monkeypatch, isolated):
+    """Points the environment at a new project in the tests' server."""
+    name = f"p{uuid.uuid4().hex[:8]}"
+    for variable, value in zip(("NEO4J_URI", "NEO4J_PASSWORD", "KGBUILDER_PROJECT"), (*neo4j, name), strict=True):
+        monkeypatch.setenv(variable, value)
+    return name
+
+
+@pytest.fixture
+def graph(project):
+    with KnowledgeGraph() as graph:
+        yield graph
+
+
+@pytest.fixture
+def admin(neo4j):
+    """Runs Cypher that may write, as someone else who uses the database."""
+    with GraphDatabase.driver(neo4j[0], auth=("neo4j", neo4j[1])) as driver:
+        yield lambda cypher, **parameters: [row.data() for row in driver.execute_query(cypher, parameters).records]
+
+
+@pytest.fixture
+def endpoint(monkeypatch, isolated):
+    """A scripted chat server, set as the model."""
+    with Endpoint() as endpoint:
+        monkeypatch.setenv("KGBUILDER_MODEL", "openai:scripted")
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{endpoint.url}/v1")
+        monkeypatch.setenv("OPENAI_API_KEY", "test")
+        yield endpoint
+
+
+@pytest.fixture
+def shared():
+    folder = Path(__file__).parents[2] / "shared"
+    if not folder.is_dir():
+        pytest.skip("needs the public data in ../shared")
+    return folder

@@ -1,0 +1,70 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+
+
+def record(name, text, entities, relations=(), **more):
+    """Entities as {spelling: type}; relations as (source, type, target) and perhaps further fields."""
+    return {
+        "id": name,
+        "text": text,
+        "entities": [
+            {"id": spelling, "type": kind, "mentions": [m.span() for m in re.finditer(re.escape(spelling), text)]}
+            for spelling, kind in entities.items()
+        ],
+        "relations": [
+            {"source": s, "type": k, "target": t, **(rest[0] if rest else {})} for s, k, t, *rest in relations
+        ],
+        **more,
+    }
+
+
+def write(path, text):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return path
+
+
+def run(*arguments, stdin=None):
+    command = [sys.executable, "-m", "kgbuilder", *map(str, arguments)]
+    result = subprocess.run(command, input=stdin or "", capture_output=True, encoding="utf-8", timeout=600)
+    assert "Traceback" not in result.stderr, result.stderr
+    return result
+
+
+def names(graph):
+    return sorted(row["n"] for row in graph.query("MATCH (e:Entity {kg_project: $project}) RETURN e.name AS n"))
+
+
+def facts(graph):
+    rows = graph.query("MATCH (a:Entity {kg_project: $project})-[r]->(b:Entity) RETURN [a.name, type(r), b.name] AS f")
+    return sorted(tuple(row["f"]) for row in rows)
+
+
+def stated(found):
+    """A record's facts by name."""
+    named = {entity.id: entity.name for entity in found.entities}
+    return {(named[relation.source], relation.type, named[relation.target]) for relation in found.relations}
+
+
+def snapshot(graph, *, exact=False):
+    """The project's whole graph. Unless `exact`, entities go by their name, and runs are left out."""
+
+    def node(labels, properties):
+        if not exact and "Entity" in labels:
+            properties = {key: value for key, value in properties.items() if key != "id"}
+        return repr((sorted(labels), sorted((k, v) for k, v in properties.items() if k != "kg_project")))
+
+    rows = graph.query(
+        "MATCH (a {kg_project: $project}) WHERE $exact OR NOT (a:KgRun OR a:KgSource) OPTIONAL MATCH (a)-[r]->(b) "
+        "RETURN labels(a) AS la, a, r, labels(b) AS lb, b, elementId(a) + coalesce(elementId(r), '') AS element",
+        {"exact": exact},
+    )
+    return sorted(
+        (node(r["la"], r["a"]), node([], r["r"] or {}), node(r["lb"] or [], r["b"] or {}), r["element"] * exact)
+        for r in rows
+    )

@@ -1,0 +1,135 @@
+"""Whole runs, through the API and the command line."""
+
+import json
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from langchain_core.document_loaders import BaseLoader
+from langchain_core.documents import Document
+
+from kgbuilder import KGBuilderError, KnowledgeGraph
+from tests.helpers import facts, run, snapshot, write
+
+FACT = "Ann Lee works for Acme Mills."
+
+
+def test_a_second_ingest_changes_nothing_and_calls_no_model(endpoint, graph):
+    write("notes/a.md", FACT), write("notes/b.txt", "Bob Ek works for Acme Mills.")
+    assert graph.ingest("notes").added == 2
+    before, calls = snapshot(graph, exact=True), len(endpoint.calls)
+    code = (
+        "import sys, kgbuilder; report = kgbuilder.KnowledgeGraph().ingest('notes'); "
+        "print(report.unchanged, 'sentence_transformers' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["2", "False"]
+    assert (snapshot(graph, exact=True), len(endpoint.calls)) == (before, calls)
+
+
+def test_a_changed_file_or_configuration_is_extracted_again(endpoint, graph):
+    write("notes/a.md", FACT)
+    graph.ingest("notes")
+    write("notes/a.md", "Ann Lee works for Zenith Works.")
+    assert graph.ingest("notes/a.md").replaced == 1
+    assert facts(graph) == [("Ann Lee", "WORKS_FOR", "Zenith Works")]
+    with KnowledgeGraph(model="openai:another") as other:
+        assert other.ingest("notes").replaced == 1
+
+
+def test_a_failure_keeps_the_old_version_and_shows_until_it_is_mended(endpoint, graph):
+    write("notes/a.md", FACT)
+    graph.ingest("notes")
+    write("notes/a.md", b"\0\1\2")
+    graph.ingest("notes")
+    assert ([f["document"] for f in graph.status()["failures"]], len(facts(graph))) == (["notes/a.md"], 1)
+    write("notes/a.md", FACT)
+    graph.ingest("notes")
+    assert graph.status()["failures"] == []
+
+
+def test_a_moved_folder_is_the_same_corpus_and_a_namesake_is_not(endpoint, graph):
+    write("old/notes/a.md", FACT), write("other/notes/a.md", "Bob Ek works for Zenith Works.")
+    graph.ingest("old/notes")
+    with pytest.raises(KGBuilderError, match="--source"):
+        graph.ingest("other/notes")
+    shutil.move("old", "new")
+    assert graph.ingest("new/notes").unchanged == 1
+    graph.ingest("other/notes", source="theirs")
+    assert [found.id for found in graph.export()] == ["notes/a.md", "theirs/a.md"]
+
+
+def test_langchain_documents_and_loaders(endpoint, graph):
+    class Pages(BaseLoader):
+        def lazy_load(self):
+            for firm in ("Acme Mills", "Zenith Works"):
+                yield Document(f"Bob Ek works for {firm}.", metadata={"source": "x.pdf", "path": Path("x.pdf")})
+
+    assert graph.ingest([Document(FACT, id="a")], Pages()).added == 3
+    assert len(facts(graph)) == 3
+
+
+def test_extract_then_load_is_ingest(endpoint, graph):
+    write("notes/a.md", FACT), write("notes/many.jsonl", json.dumps({"id": "x", "text": FACT, "lang": "en"}))
+    loaded = run("load", "-", "--json", stdin=run("extract", "notes").stdout)
+    assert (loaded.returncode, json.loads(loaded.stdout)["added"]) == (0, 2)
+    assert graph.ingest("notes").unchanged == 2
+    exported = [json.loads(line) for line in run("export", "--format", "jsonl").stdout.splitlines()]
+    assert [(row["id"], row["metadata"]) for row in exported] == [("notes/a.md", {}), ("x", {"lang": "en"})]
+    status = json.loads(run("status", "--json").stdout)
+    assert (status["documents"], status["entities"], status["relations"]) == (2, 2, 1)
+
+
+def test_one_bad_file_does_not_stop_the_others(endpoint, project):
+    write("notes/b.md", "Ann Lee works for Acme Mills \x1b[2J.")
+    Path("notes/a.md").symlink_to("nowhere")
+    result = run("ingest", "notes", "-", stdin="Nothing to see.")
+    assert result.returncode == 1
+    assert "2 added" in result.stdout
+    assert "(Ann Lee)-[WORKS_FOR]->(Acme Mills)" in result.stdout
+    assert "notes/a.md: Cannot read it" in result.stderr
+    assert "no entities were found" in result.stderr
+
+
+def test_an_empty_folder_says_so(endpoint, project):
+    assert "No documents were found" in run("ingest", ".").stderr
+
+
+def test_query_output_holds_no_control_codes_or_markup(project):
+    cypher = "RETURN '[red]\\u001b[2J\\u009b' AS text"
+    assert "[red]\\u001b[2J\\u009b" in run("query", cypher).stdout
+    assert json.loads(run("query", cypher, "--json").stdout) == [{"text": "[red]\x1b[2J\x9b"}]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "variables", "message"),
+    [
+        (["ingest", "nowhere"], {}, "nowhere does not exist"),
+        (["load", "nowhere"], {}, "nowhere does not exist"),
+        (["ingest", ".", "--schema", "nowhere"], {}, "Cannot read the schema"),
+        (["ingest", ".", "--model", "anthropic:x"], {}, "ANTHROPIC_API_KEY"),
+        (["status"], {"NEO4J_PASSWORD": "wrong"}, "NEO4J_PASSWORD"),
+        (["status"], {"NEO4J_DATABASE": "absent"}, "NEO4J_DATABASE"),
+        (["status"], {"NEO4J_URI": "bolt://127.0.0.1:{closed}"}, "Cannot reach Neo4j"),
+        (["status"], {"NEO4J_URI": "neo4j+s://127.0.0.1:{closed}"}, "Cannot reach Neo4j"),
+        (["status"], {"NEO4J_URI": "http://127.0.0.1:{closed}"}, "neo4j://host:7687"),
+    ],
+)
+def test_wrong_configuration_gives_one_message(project, monkeypatch, arguments, variables, message):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value.format(closed=closed.getsockname()[1]))
+        result = run(*arguments)
+    assert (result.returncode, result.stdout, len(result.stderr.splitlines())) == (2, "", 1)
+    assert message in result.stderr
+
+
+def test_reading_commands_import_nothing_heavy(project):
+    code = (
+        "import sys, kgbuilder.cli; graph = kgbuilder.KnowledgeGraph(); graph.status(); graph.query('RETURN 1'); "
+        "print([name for name in sys.modules if name.startswith(('torch', 'langchain', 'langgraph'))])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
