@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 Gender = Literal["male", "female"]
@@ -16,10 +17,14 @@ TITLES: dict[str, Gender | None] = {
     **dict.fromkeys(_NEUTRAL.split()),
 }
 PRONOUNS = frozenset("i me my we us our you your he him his she her hers it its they them their".split())
-LEGAL_FORMS = frozenset(
-    "ab ag as asa bv co company corp corporation gmbh inc incorporated limited llc llp lp ltd nv oy plc pte pty "
-    "sa sarl sas spa srl".split()
-)
+# Each legal form, with its short spelling.
+LEGAL_FORMS = {"company": "co", "corporation": "corp", "incorporated": "inc", "limited": "ltd"} | {
+    form: form
+    for form in "ab ag as asa bv co corp gmbh inc llc llp lp ltd nv oy plc pte pty sa sarl sas spa srl".split()
+}
+_GENERATIONS = {"jr": "jr", "junior": "jr", "sr": "sr", "senior": "sr"} | {
+    n: n for n in "ii iii iv vi vii viii".split()
+}
 
 
 def tidy(text: str) -> str:
@@ -48,9 +53,18 @@ def is_pronoun(spelling: str) -> bool:
 
 def without_legal_form(name_words: list[str]) -> list[str]:
     kept = list(name_words)
-    while len(kept) > 1 and kept[-1] in LEGAL_FORMS | {"and"}:
+    while len(kept) > 1 and (kept[-1] in LEGAL_FORMS or kept[-1] == "and"):
         kept.pop()
     return kept
+
+
+def legal_forms_differ(one: str, other: str) -> bool:
+    """Norvane Ltd. is not Norvane Inc., though either may be Norvane or the Norvane Company."""
+    left, right = (
+        {LEGAL_FORMS.get(word) for word in parts[len(without_legal_form(parts)) :]} - {None, "co"}
+        for parts in (words(one), words(other))
+    )
+    return bool(left and right and left.isdisjoint(right))
 
 
 def acronyms(name: str) -> set[str]:
@@ -62,29 +76,48 @@ def acronyms(name: str) -> set[str]:
     return {letters for letters in found if len(letters) > 1}
 
 
+@cache
+def _given_names() -> dict[str, Gender]:
+    from faker.providers.person.en import Provider
+
+    female, male = (
+        {name.casefold() for name in names} for names in (Provider.first_names_female, Provider.first_names_male)
+    )
+    return {**dict.fromkeys(female - male, "female"), **dict.fromkeys(male - female, "male")}
+
+
 @dataclass(frozen=True)
 class PersonName:
     titles: frozenset[str]
     words: tuple[str, ...]
+    generation: str | None
 
     @classmethod
     def parse(cls, name: str) -> "PersonName":
         family, _, given = name.partition(",")
-        inverted = len(words(family)) == 1 and words(given) and words(given)[0] not in {"jr", "sr"}
+        inverted = len(words(family)) == 1 and words(given) and words(given)[0] not in _GENERATIONS
         parts = words(f"{given} {family}" if inverted else name)
         titles = set()
         while len(parts) > 1 and parts[0] in TITLES:
             titles.add(parts.pop(0))
-        return cls(frozenset(titles), tuple(parts))
+        generation = _GENERATIONS[parts.pop()] if len(parts) > 1 and parts[-1] in _GENERATIONS else None
+        return cls(frozenset(titles), tuple(parts), generation)
 
     @property
     def gender(self) -> Gender | None:
         return next((gender for title in sorted(self.titles) if (gender := TITLES[title])), None)
 
+    @property
+    def likely_gender(self) -> Gender | None:
+        """A hint for choosing between people, never a reason to keep two names apart."""
+        return self.gender or (_given_names().get(self.words[0]) if len(self.words) > 1 else None)
+
     def conflicts_with(self, other: "PersonName") -> bool:
-        """Mr. Bennet is not Mrs. Bennet, and Mrs. Bennet is not Miss Bennet."""
+        """Mr. Bennet is not Mrs. Bennet, nor she Miss Bennet; John Smith Jr. is not John Smith."""
         genders = {self.gender, other.gender} - {None}
-        return len(genders) > 1 or {"mrs", "miss"} <= self.titles | other.titles
+        are_full = all(name.generation or len(name.words) > 1 for name in (self, other))
+        differ_in_age = are_full and self.generation != other.generation
+        return len(genders) > 1 or {"mrs", "miss"} <= self.titles | other.titles or differ_in_age
 
     def shortens(self, other: "PersonName") -> bool:
         """Whether each word stands, in order, for a word of the other name, perhaps as an initial."""

@@ -16,6 +16,10 @@ MAX_TYPE_LENGTH = 80
 VALUE_TYPES = frozenset({"Date", "Amount", "Number"})
 # A theme is the one type that the text need not name.
 THEME = "Theme"
+AGREEMENT = "Agreement"
+DEFINED_TERM = "DefinedTerm"
+THING = "Thing"
+KINDS_OF_THING = frozenset({"Work", "Product", "Award", "Component", "Standard"})
 
 
 def _type_words(text: str) -> list[str]:

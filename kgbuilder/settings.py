@@ -25,6 +25,7 @@ class Settings(BaseModel):
     prompts: Path | None = None
     embedding_model: str = "sentence-transformers/all-MiniLM-L6-v2"
     chunk_size: int = Field(2000, ge=200, le=100_000)
+    min_confidence: float | None = Field(None, ge=0, le=1)
     concurrency: int = Field(4, ge=1, le=256)
     maven_mirror: str | None = None
     neo4j_uri: str | None = Field(None, alias="NEO4J_URI")

@@ -31,12 +31,26 @@ def test_spellings_of_one_thing_are_joined(kind, spellings):
         ("Person", ["Tomas Vinter", "Liv Vinter", "Vinter"]),
         ("Person", ["Tomas Vinter", "Mrs. Vinter"]),
         ("Location", ["North Korea", "South Korea", "Korea"]),
+        ("Person", ["John Smith Jr.", "John Smith"]),
+        ("Organization", ["Norvane Ltd.", "Norvane Inc."]),
+        ("Date", ["1/11/2020", "11/1/2020"]),
+        ("Amount", ["1,5", "15"]),
         ("Component", ["C++", "C#", "C"]),
         ("Component", ["Python 3.1", "Python 31"]),
     ],
 )
 def test_different_things_stay_apart(kind, spellings):
     assert groups(kind, spellings) == [{spelling} for spelling in spellings]
+
+
+def test_a_surname_goes_to_the_member_of_the_family_whom_it_fits():
+    found = groups("Person", ["Thomas Orme", "Alice Orme", "Mr. Orme", "Mrs. Orme", "Orme"])
+    assert found == [{"Thomas Orme", "Mr. Orme", "Orme"}, {"Alice Orme", "Mrs. Orme"}]
+
+
+def test_namesakes_of_two_types_stay_apart():
+    found = [Entity(id="", name="Jordan", type=kind, mentions=[(0, 6), (15, 21)]) for kind in ("Person", "Location")]
+    assert {entity.type for entity in resolve(found, "Jordan flew to Jordan.")} == {"Person", "Location"}
 
 
 def test_a_mention_that_the_model_passed_over_is_found():

@@ -40,6 +40,7 @@ class ChatExtractor:
         self._entity_types = {kind: spec.description for kind, spec in schema.entities.items()}
         self._relation_types = {kind: _describe(spec) for kind, spec in schema.relations.items()}
         self.concurrency = concurrency
+        self.warnings: list[str] = []
         self.fingerprint = {"model": name, "prompts": digest({key: vars(p) for key, p in gateway.prompts.items()})}
 
     def route(self, opening: str) -> Category:

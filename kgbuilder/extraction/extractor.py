@@ -48,11 +48,17 @@ class Passage:
     category: Category
 
 
+class Unreadable(Exception):
+    """The extractor cannot read this passage. The document is kept, with the message as a gap."""
+
+
 class Extractor(Protocol):
     # How many calls may usefully run at once.
     concurrency: int
     # Whatever changes the result, by name.
     fingerprint: dict[str, str]
+    # What the schema asks for and this extractor cannot give.
+    warnings: list[str]
 
     def route(self, opening: str) -> Category: ...
 

@@ -15,7 +15,7 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.types import Send
 
 from kgbuilder.errors import DocumentError
-from kgbuilder.extraction.extractor import Extractor, Passage
+from kgbuilder.extraction.extractor import Extractor, Passage, Unreadable
 from kgbuilder.extraction.grounding import Grounder
 from kgbuilder.extraction.resolve import resolve
 from kgbuilder.reading.segments import Chunk, chunks
@@ -37,6 +37,7 @@ class State:
     entities: list[Entity] = field(default_factory=list)
     stated: Annotated[list[Relation], operator.add] = field(default_factory=list)
     dropped: Annotated[Counter[str], operator.add] = field(default_factory=Counter)
+    unread: Annotated[list[str], operator.add] = field(default_factory=list)
     relations: list[Relation] = field(default_factory=list)
     orphans: list[Entity] = field(default_factory=list)
     rounds: int = 0
@@ -64,7 +65,9 @@ class Pipeline:
             **extractor.fingerprint,
             "schema": digest(schema.model_dump()),
             "chunking": str(settings.chunk_size),
+            "min_confidence": "default" if settings.min_confidence is None else str(settings.min_confidence),
         }
+        self.warnings = extractor.warnings
         graph = StateGraph(State)
         graph.add_node("route", self._route)
         graph.add_node("extract", self._extract, input_schema=Task)
@@ -114,7 +117,7 @@ class Pipeline:
             category=state.category,
             entities=state.entities,
             relations=state.relations,
-            gaps=_gaps(state),
+            gaps=[*sorted(set(state.unread)), *_gaps(state)],
             dropped=dict(state.dropped),
             fingerprint=self.fingerprint,
         )
@@ -129,8 +132,11 @@ class Pipeline:
 
     def _extract(self, state: Task) -> dict[str, Any]:
         grounder = Grounder(self._schema)
-        with _step(state.place, state.stop):
-            claims = self._extractor.entities(state.passage)
+        try:
+            with _step(state.place, state.stop):
+                claims = self._extractor.entities(state.passage)
+        except Unreadable as reason:
+            return {"unread": [str(reason)]}
         found = [entity for claim in claims if (entity := grounder.entity(claim, state.passage.chunk))]
         return {"found": found, "dropped": grounder.dropped}
 
@@ -161,7 +167,9 @@ class Pipeline:
             claims = self._extractor.relations(state.passage, state.entities, state.orphans)
         offered = {entity.id: entity for entity in state.entities}
         stated = [relation for claim in claims if (relation := grounder.relation(claim, state.passage.chunk, offered))]
-        return {"stated": stated, "dropped": grounder.dropped}
+        confident = [relation for relation in stated if relation.confidence >= (self._settings.min_confidence or 0)]
+        grounder.dropped["relation below the minimum confidence"] = len(stated) - len(confident)
+        return {"stated": confident, "dropped": grounder.dropped}
 
     def _audit(self, state: State) -> dict[str, Any]:
         relations = self._distinct(state.stated)

@@ -4,8 +4,19 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
+from kgbuilder.dates import iso_date
 from kgbuilder.extraction.locate import occurrences
-from kgbuilder.names import PersonName, acronyms, is_pronoun, name_key, tidy, without_legal_form, words
+from kgbuilder.names import (
+    Gender,
+    PersonName,
+    acronyms,
+    is_pronoun,
+    legal_forms_differ,
+    name_key,
+    tidy,
+    without_legal_form,
+    words,
+)
 from kgbuilder.records import Entity, Span
 from kgbuilder.schema import THEME, VALUE_TYPES
 
@@ -39,16 +50,22 @@ def resolve(found: list[Entity], text: str, *, is_legal: bool = False) -> list[E
 
 
 def _same_name(found: list[Entity], text: str) -> list[_Group]:
-    groups: dict[tuple[bool, str], _Group] = {}
+    # A model that lists the very same words as a person and as something else means two things.
+    people = {span for entity in found if entity.type == "Person" for span in entity.mentions[:1]}
+    namesakes = {name_key(e.name) for e in found if e.type != "Person" and e.mentions[0] in people}
+    groups: dict[tuple[str, str], _Group] = {}
     for entity in found:
-        groups.setdefault((entity.type == THEME, name_key(entity.name)), _Group(entity.name)).parts.append(entity)
+        key = (iso_date(entity.name) or entity.name) if entity.type in VALUE_TYPES else name_key(entity.name)
+        is_apart = entity.type == THEME or (entity.type == "Person" and key in namesakes)
+        groups.setdefault((entity.type if is_apart else "", key), _Group(entity.name)).parts.append(entity)
     # A name that the model gave as the alias of exactly one other entity is that entity.
     owners = defaultdict(set)
-    for (is_theme, key), group in groups.items():
+    for (_, key), group in groups.items():
         group.type = _most_common(part.type for part in group.parts)
         group.name = _most_common(part.name for part in group.parts)
-        for alias in () if is_theme else {name_key(text[start:end]) for start, end in group.mentions} - {key}:
-            owners[False, alias].add(group)
+        if group.type not in {THEME, *VALUE_TYPES}:
+            for alias in {name_key(text[start:end]) for start, end in group.mentions} - {key}:
+                owners["", alias].add(group)
     homes = {groups[key]: next(iter(owner)) for key, owner in owners.items() if key in groups and len(owner) == 1}
     return _absorb(list(groups.values()), homes)
 
@@ -92,13 +109,18 @@ def _fuller_people(people: list[_Group]) -> dict[_Group, _Group]:
 def _choose(
     fitting: list[_Group], name: PersonName, spellings: dict[_Group, list[PersonName]], weight: Callable[[_Group], int]
 ) -> _Group | None:
-    if name.titles:
-        titled = [person for person in fitting if any(name.titles & other.titles for other in spellings[person])]
-        # "Mrs. Vinter" is not "Tomas Vinter" merely because nothing says that he is a man.
-        fitting = titled or ([] if "mrs" in name.titles else fitting)
-    else:
-        # A bare surname is not how a text goes on to call "Mrs. Vinter" when there is another Vinter.
-        fitting = [person for person in fitting if all(s.gender != "female" for s in spellings[person])] or fitting
+    def gender(person: _Group) -> Gender | None:
+        return next((spelling.likely_gender for spelling in spellings[person] if spelling.likely_gender), None)
+
+    if titled := [person for person in fitting if any(name.titles & other.titles for other in spellings[person])]:
+        fitting = titled
+    elif len(name.words) == 1 and any(spellings[person][0].words[-1:] == name.words for person in fitting):
+        # Among several, a bare surname is by custom a man's. "Mrs. Vinter" is nobody's who is not known as a woman.
+        wanted = name.gender or "male"
+        possible = [person for person in fitting if gender(person) in {wanted, None}]
+        others = [] if "mrs" in name.titles else possible or ([] if name.gender else fitting)
+        is_contested = not name.titles and not any(s.gender for person in fitting for s in spellings[person])
+        fitting = fitting if is_contested else [person for person in possible if gender(person)] or others
     ranked = sorted(fitting, key=weight, reverse=True)
     return ranked[0] if len(ranked) == 1 or (ranked and weight(ranked[0]) >= DOMINANCE * weight(ranked[1])) else None
 
@@ -114,7 +136,8 @@ def _fuller_names(groups: list[_Group]) -> dict[_Group, _Group]:
         parts = words(group.name)
         if group.type == "Organization":
             parts = without_legal_form(parts)
-            if (home := same.setdefault("".join(parts), group)) is not group:
+            home = same.setdefault("".join(parts), group)
+            if home is not group and not legal_forms_differ(home.name, group.name):
                 homes[group] = home
                 continue
             for length in range(1, len(parts)):

@@ -1,10 +1,12 @@
 """The pipeline that the settings ask for."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kgbuilder.extraction.extractor import Extractor
 from kgbuilder.extraction.local.extractor import LocalExtractor
 from kgbuilder.extraction.pipeline import Pipeline
+from kgbuilder.models.reader.card import SHIPPED
 from kgbuilder.schema import Schema
 from kgbuilder.settings import Settings
 
@@ -13,8 +15,14 @@ if TYPE_CHECKING:
 
 
 def build_pipeline(settings: Settings, schema: Schema, model: "BaseChatModel | None") -> Pipeline:
-    is_local = model is None and settings.model == "local"
-    return Pipeline(LocalExtractor(schema) if is_local else _chat_extractor(settings, schema, model), schema, settings)
+    kind, _, folder = settings.model.partition(":")
+    if model is None and kind == "local":
+        extractor: Extractor = LocalExtractor(
+            Path(folder).expanduser() if folder else SHIPPED, schema, settings.min_confidence
+        )
+    else:
+        extractor = _chat_extractor(settings, schema, model)
+    return Pipeline(extractor, schema, settings)
 
 
 def _chat_extractor(settings: Settings, schema: Schema, model: "BaseChatModel | None") -> Extractor:

@@ -5,7 +5,7 @@ from typing import Any
 
 from kgbuilder.models.hub import best_device, load_pretrained
 
-ENTAILMENT_MODEL = "facebook/bart-large-mnli"
+ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-base"
 
 
 def entailment(pairs: list[tuple[str, str]]) -> list[float]:

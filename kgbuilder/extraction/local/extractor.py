@@ -1,74 +1,130 @@
-"""A tagger finds the entities, and an entailment model checks each fact that their types allow."""
+"""The extractor that needs no key: a trained reader, and an entailment model for the user's own relation types."""
 
+import hashlib
 import re
-from itertools import permutations
+from pathlib import Path
 
-from kgbuilder.extraction.extractor import EntityClaim, Passage, RelationClaim, TaggedEntity, TaggedRelation
-from kgbuilder.models.entailment import ENTAILMENT_MODEL, entailment
-from kgbuilder.models.tagger import TAGGER_MODEL, tag
-from kgbuilder.names import TITLES, tidy
-from kgbuilder.reading.segments import sentences
-from kgbuilder.records import Category, Entity
-from kgbuilder.schema import Schema, built_in_schema
+from kgbuilder.errors import ConfigurationError
+from kgbuilder.extraction.extractor import EntityClaim, Passage, RelationClaim, TaggedEntity, Unreadable
+from kgbuilder.extraction.local import contracts
+from kgbuilder.extraction.local.facts import company, owners, scored_facts
+from kgbuilder.extraction.local.patterns import entailed_facts
+from kgbuilder.extraction.local.scene import Scene
+from kgbuilder.models.language import foreign_language
+from kgbuilder.models.reader.card import SAME
+from kgbuilder.models.reader.reader import Mention, Reader
+from kgbuilder.models.reader.storage import CARD, WEIGHTS
+from kgbuilder.names import is_pronoun
+from kgbuilder.records import Category, Entity, Span
+from kgbuilder.schema import AGREEMENT, DEFINED_TERM, KINDS_OF_THING, THING, Schema, built_in_schema
 
-THRESHOLD = 0.95
-_MONTH = "January|February|March|April|May|June|July|August|September|October|November|December"
-_DATE = re.compile(rf"\b(?:(?:\d\d?(?:st|nd|rd|th)?\s)?(?:{_MONTH})(?:\s\d\d?)?,?\s)?(?:1\d|20)\d\d\b")
-_TITLE = re.compile(rf"\b(?:{'|'.join(map(str.capitalize, TITLES))})\.?\s$")
-_CATEGORIES: dict[Category, str] = {
-    "narrative": "This is a passage from a novel.",
-    "legal": "This is a legal contract.",
-    "technical": "This is a technical document about software.",
-}
+MIN_CONFIDENCE = 0.7
+MIN_MENTION = 0.6
+MIN_SAME = 0.8
+OPENING = 2000
+_VERSION = re.compile(r"\sv?(\d+(?:\.\d+)+|(?<=v)\d+)$")
 
 
 class LocalExtractor:
     concurrency = 1
 
-    def __init__(self, schema: Schema) -> None:
-        self._relations = {
-            kind: (spec, pattern)
-            for kind, spec in schema.relations.items()
-            if (pattern := spec.pattern or built_in_schema().relations.get(kind, spec).pattern)
-        }
-        self.fingerprint = {"model": f"local:{TAGGER_MODEL}+{ENTAILMENT_MODEL}"}
+    def __init__(self, folder: Path, schema: Schema, min_confidence: float | None) -> None:
+        self._reader = Reader(folder)
+        self._schema = schema
+        self._min_confidence = MIN_CONFIDENCE if min_confidence is None else min_confidence
+        card = self._reader.card
+        self._relation_types = {*card.relation_types, "DEFINES", "MENTIONED_WITH"}
+        self._patterns = {k: s for k, s in schema.relations.items() if s.pattern and k not in self._relation_types}
+        weights = hashlib.sha256((folder / CARD).read_bytes() + (folder / WEIGHTS).read_bytes())
+        self.fingerprint = {"model": f"local:{weights.hexdigest()[:12]}"}
+        self.warnings = [] if schema is built_in_schema() else self._unserved()
 
     def route(self, opening: str) -> Category:
-        scores = entailment([(opening[:600], statement) for statement in _CATEGORIES.values()])
-        return list(_CATEGORIES)[scores.index(max(scores))] if max(scores) > 0.3 else "other"
+        if not opening.strip() or foreign_language(opening):
+            return "other"
+        categories = [reading.category for reading in Scene.read(self._reader, opening, 0, len(opening)).readings]
+        return max(categories, key=categories.count)
 
     def entities(self, passage: Passage) -> list[EntityClaim]:
-        text, offset = passage.chunk.text, passage.chunk.start
+        if language := foreign_language(passage.chunk.text):
+            raise Unreadable(
+                f"text in another language ({language}) was left out: the local extractor reads English only, "
+                "so use a chat model (--model)"
+            )
+        scene = self._scene(passage)
+        is_legal = passage.category == "legal"
+        aliases = contracts.party_aliases(scene) if is_legal else _other_names(scene, passage.category)
         claims: list[EntityClaim] = []
-        for (start, end), kind in tag(text) + [(match.span(), "Date") for match in _DATE.finditer(text)]:
-            if kind == "Person" and (title := _TITLE.search(text, max(start - 15, 0), start)):
-                start = title.start()
-            if end - start > 1:
-                claims.append(TaggedEntity(name=text[start:end], type=kind, mentions=[(offset + start, offset + end)]))
-        return claims
+        for mention in scene.mentions:
+            named = aliases.get(mention, mention)
+            name, kind = scene.text(named.span), self._type(named, is_legal)
+            if kind and named.confidence >= MIN_MENTION and not is_pronoun(name) and any(map(str.isalnum, name)):
+                version = _VERSION.search(name) if kind in {"Component", "Standard", "Product"} else None
+                properties = {"version": version[1]} if version else {}
+                claims.append(TaggedEntity(name=name, type=kind, mentions=[mention.span], properties=properties))
+        if is_legal and (title := self._title(passage)):
+            claims += contracts.agreement_claims(scene, title)
+        return [claim for claim in claims if self._schema.allows_entity(claim.type)]
 
     def relations(self, passage: Passage, entities: list[Entity], orphans: list[Entity]) -> list[RelationClaim]:
-        if orphans:  # Asking again would give the same answers.
+        if orphans or foreign_language(passage.chunk.text):  # Asked again, the reader would say the same.
             return []
-        spans = [(passage.chunk.start + a, passage.chunk.start + b) for a, b in sentences(passage.chunk.text)]
-        claims: list[RelationClaim] = []
-        for start, end in spans:
-            premise = tidy(passage.document[start:end])
-            present = [
-                (entity, tidy(passage.document[slice(*inside[0])]))
-                for entity in entities
-                if (inside := [span for span in entity.mentions if start <= span[0] < end])
-            ]
-            best: dict[frozenset[str], TaggedRelation] = {}
-            for (source, left), (target, right) in permutations(present[:8], 2):
-                kinds = [kind for kind, (spec, _) in self._relations.items() if spec.joins(source.type, target.type)]
-                facts = [self._relations[k][1].replace("{source}", left).replace("{target}", right) for k in kinds]
-                for kind, score in zip(kinds, entailment([(premise, f"{fact}.") for fact in facts]), strict=True):
-                    pair = frozenset((source.id, target.id))
-                    if score > (best[pair].confidence if pair in best else THRESHOLD):
-                        ends = {"source": source.id, "target": target.id}
-                        best[pair] = TaggedRelation(
-                            **ends, type=kind, quote="", confidence=score, evidence=[(start, end)]
-                        )
-            claims += best.values()
-        return claims
+        scene = self._scene(passage)
+        cast = scene.cast(entities)
+        at = owners(cast)
+        claims: list[RelationClaim] = [*scored_facts(scene, at, self._schema, self._min_confidence)]
+        if passage.category == "narrative":
+            claims += company(scene, cast)
+        if passage.category == "legal" and (title := self._title(passage)):
+            for agreement in (
+                e for e in entities if e.type == AGREEMENT and any(a <= title[0] < b for a, b in e.mentions)
+            ):
+                claims += contracts.agreement_facts(scene, at, agreement, self._reader.card.roles, self._min_confidence)
+        if self._patterns:
+            claims += entailed_facts(scene, cast, self._patterns, self._min_confidence)
+        types = {entity.id: entity.type for entity in entities}
+        return [c for c in claims if self._schema.allows_relation(types[c.source], c.type, types[c.target])]
+
+    def _scene(self, passage: Passage) -> Scene:
+        return Scene.read(self._reader, passage.document, passage.chunk.start, passage.chunk.end)
+
+    def _title(self, passage: Passage) -> Span | None:
+        if not passage.document[:OPENING].strip():
+            return None
+        return contracts.title(Scene.read(self._reader, passage.document, 0, OPENING))
+
+    def _type(self, mention: Mention, is_legal: bool) -> str | None:
+        kind = THING if mention.type == AGREEMENT and not is_legal else mention.type
+        if (kind == "Number" and kind not in self._schema.entities) or (kind == DEFINED_TERM and not is_legal):
+            return None
+        return THING if kind in KINDS_OF_THING and not self._schema.allows_entity(kind) else kind
+
+    def _unserved(self) -> list[str]:
+        known = self._reader.card.entity_types
+        remedy = "Use a chat model, or teach it with `kgbuilder train`."
+        entities = [kind for kind in self._schema.entities if kind not in known]
+        if len(entities) == len(self._schema.entities) and not self._schema.open:
+            raise ConfigurationError(
+                f"The local extractor knows none of the schema's entity types, only {', '.join(known)}. {remedy}"
+            )
+        warnings = [f"The local extractor cannot find the entity type {kind}. {remedy}" for kind in entities]
+        for kind, spec in self._schema.relations.items():
+            problem = f"The local extractor cannot find the relation type {kind}"
+            if any(ends and set(ends) <= set(entities) for ends in (spec.source, spec.target)):
+                warnings.append(f"{problem}, since it cannot find its endpoints.")
+            elif kind not in self._relation_types and kind not in self._patterns:
+                warnings.append(f'{problem}. Give it a pattern, such as "{{source}} supplies {{target}}".')
+        return warnings
+
+
+def _other_names(scene: Scene, category: Category) -> dict[Mention, Mention]:
+    """Mentions that the reader takes for another name of an earlier one, such as an abbreviation or a nickname."""
+    names: dict[Mention, Mention] = {}
+    # In a long story one wrong guess would merge two characters for good, so there only their spellings count.
+    for reading in scene.readings if category == "other" else ():
+        for (first, label, second), confidence in reading.scores.items():
+            earlier, later = reading.mentions[first], reading.mentions[second]
+            is_same = label == SAME and min(confidence, reading.scores.get((second, SAME, first), 0)) >= MIN_SAME
+            if is_same and first < second and earlier.type == later.type != "Date":
+                names.setdefault(later, names.get(earlier, earlier))
+    return names

@@ -1,0 +1,60 @@
+"""Relation types that the reader never learned: each candidate fact is put, as a sentence, to an entailment model."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise, permutations
+
+from kgbuilder.extraction.extractor import TaggedRelation
+from kgbuilder.extraction.local.facts import claim
+from kgbuilder.extraction.local.scene import Scene
+from kgbuilder.models.entailment import entailment
+from kgbuilder.names import tidy
+from kgbuilder.records import Entity, Span
+from kgbuilder.schema import RelationSpec
+
+# Each further entity in a sentence costs a check with every other.
+MAX_ENTITIES = 8
+_REFERS_BACK = re.compile(r"(?i)\b(he|she|it|they|his|her|its|their|the (company|firm|group))\b")
+
+
+def entailed_facts(
+    scene: Scene, cast: list[tuple[Span, Entity]], specs: dict[str, RelationSpec], min_confidence: float
+) -> Iterator[TaggedRelation]:
+    for previous, sentence in pairwise([None, *scene.sentences]):
+        if sentence[0] < scene.start:
+            continue
+        here = _named(scene, cast, sentence)
+        before = _named(scene, cast, previous) if previous and _REFERS_BACK.search(scene.text(sentence)) else {}
+        present = list((here | {key: value for key, value in before.items() if key not in here}).values())
+        best: dict[tuple[str, frozenset[str]], TaggedRelation] = {}
+        candidates, checks = [], []
+        for (source, left), (target, right) in permutations(present[:MAX_ENTITIES], 2):
+            inside = (source.id in here) + (target.id in here)
+            evidence = [previous, sentence] if previous and inside == 1 else [sentence]
+            for kind, spec in specs.items():
+                if inside and spec.pattern and spec.joins(source.type, target.type):
+                    candidates.append((source, kind, target, evidence))
+                    checks.append((tidy(scene.text((evidence[0][0], sentence[1]))), _fill(spec.pattern, left, right)))
+        for (source, kind, target, evidence), score in zip(candidates, entailment(checks), strict=True):
+            # The model often accepts both directions; only the likelier is kept.
+            key = (kind, frozenset((source.id, target.id)))
+            if _confidence(score) >= (best[key].confidence if key in best else min_confidence):
+                best[key] = claim(source, kind, target, _confidence(score), evidence)
+        yield from best.values()
+
+
+def _named(scene: Scene, cast: list[tuple[Span, Entity]], sentence: Span) -> dict[str, tuple[Entity, str]]:
+    return {
+        entity.id: (entity, tidy(scene.text(span))) for span, entity in cast if sentence[0] <= span[0] < sentence[1]
+    }
+
+
+def _fill(pattern: str, source: str, target: str) -> str:
+    return (
+        re.sub(r"\{(source|target)\}", lambda end: source if end[1] == "source" else target, pattern.rstrip(".")) + "."
+    )
+
+
+def _confidence(probability: float) -> float:
+    """The entailment model is overconfident, so its 0.98 is taken as about 0.7."""
+    return probability**16

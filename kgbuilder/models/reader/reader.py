@@ -1,0 +1,90 @@
+"""Reading a text with a trained network."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+from kgbuilder.models.reader.card import CATEGORIES, QUALIFIERS
+from kgbuilder.models.reader.storage import load_network, load_tokenizer, read_card
+from kgbuilder.models.reader.windows import Window, windows
+from kgbuilder.records import Category, Span
+
+if TYPE_CHECKING:
+    from kgbuilder.models.reader.network import Network
+
+MIN_LOGIT = -3
+
+
+@dataclass(frozen=True)
+class Mention:
+    span: Span
+    type: str
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What one window holds. Mentions before `own_from` are context, which an earlier window has reported."""
+
+    category: Category
+    own_from: int
+    mentions: list[Mention]
+    # The confidence of each likely (source mention, label, target mention). A role has one mention at both ends.
+    scores: dict[tuple[int, str, int], float]
+
+
+class Reader:
+    """The network is loaded at first use: a run with nothing to do loads none."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.card = read_card(folder)
+        # Routing, entities and relations ask about the same text in turn, and one pass answers all three.
+        self.read = lru_cache(maxsize=4096)(self._read)
+
+    @cached_property
+    def _model(self) -> tuple["Network", Any]:
+        network = load_network(self.card, self._folder)
+        network.merge_adapters()
+        return network, load_tokenizer(self.card)
+
+    def _read(self, text: str, sentence_starts: tuple[int, ...], own_from: int) -> list[Reading]:
+        import torch
+
+        network, tokenizer = self._model
+        with torch.inference_mode():
+            found = windows(text, list(sentence_starts), tokenizer, own_from=own_from)
+            return [self._read_window(network, window) for window in found]
+
+    def _read_window(self, network: "Network", window: Window) -> Reading:
+        from kgbuilder.models.reader.network import OUTSIDE, decode
+
+        words, real = network.encode([window])
+        tags = network.boundaries(words)[0].softmax(-1)
+        ranges = decode(tags.argmax(-1).tolist())
+        category = cast(Category, CATEGORIES[int(network.categories(words, real).argmax())])
+        own_from = window.spans[window.own][0]
+        if not ranges:
+            return Reading(category, own_from, [], {})
+        kinds, pairs = (logits[0] for logits in network.mentions(words, real, [ranges]))
+        inside = (1 - tags[:, OUTSIDE]).tolist()
+        mentions = [
+            Mention(
+                (window.spans[first][0], window.spans[last][1]),
+                self.card.entity_types[kind],
+                min(inside[first : last + 1]),
+            )
+            for (first, last), kind in zip(ranges, kinds.argmax(-1).tolist(), strict=True)
+        ]
+        likely = pairs > MIN_LOGIT
+        return Reading(
+            category, own_from, mentions, dict(self._scores(likely.nonzero().tolist(), pairs[likely].tolist()))
+        )
+
+    def _scores(self, places: list[list[int]], logits: list[float]) -> Iterator[tuple[tuple[int, str, int], float]]:
+        for (source, target, label), logit in zip(places, logits, strict=True):
+            scale, shift = self.card.calibration if label >= len(QUALIFIERS) else (1, 0)
+            yield (source, self.card.labels[label], target), 1 / (1 + math.exp(-scale * logit - shift))

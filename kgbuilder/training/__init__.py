@@ -1,0 +1,1 @@
+"""Teaching the local extractor from records."""

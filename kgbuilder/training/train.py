@@ -1,0 +1,74 @@
+"""`kgbuilder train`: records in, a model folder and its held-out scores out."""
+
+import logging
+import zlib
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from kgbuilder.errors import ConfigurationError
+from kgbuilder.models.reader.card import SHIPPED
+from kgbuilder.models.reader.fitting import calibrate, fit
+from kgbuilder.models.reader.storage import load_network, load_tokenizer, read_card, save
+from kgbuilder.records import Failure
+from kgbuilder.schema import entity_type, relation_type
+from kgbuilder.training.examples import Labelled, card_for, examples
+
+MIN_DOCUMENTS = 10
+MAX_HELD_OUT = 300
+log = logging.getLogger(__name__)
+
+
+def train(given: Iterable[Labelled | Failure], out: Path, *, epochs: int, from_scratch: bool) -> dict[str, Any]:
+    from kgbuilder.training.scores import held_out_scores
+
+    learned, held_out = split(usable(given))
+    card = card_for(learned + held_out)
+    if not card.entity_types:
+        raise ConfigurationError("The records have no entities with a type, so there is nothing to learn.")
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ConfigurationError(f"Cannot make the folder {out}: {error.strerror}. Choose another --out.") from None
+    if not from_scratch:
+        shipped = read_card(SHIPPED)
+        card = replace(card, encoder=shipped.encoder, layers=shipped.layers, rank=shipped.rank)
+    tokenizer = load_tokenizer(card)
+    network = load_network(card, None if from_scratch else SHIPPED)
+    log.info("Training on %d documents, on the %s; %d are held out", len(learned), network.device.type, len(held_out))
+    lessons, tests = ([e for record in part for e in examples(record, card, tokenizer)] for part in (learned, held_out))
+    fit(network, lessons, epochs=epochs, mask_token=tokenizer.mask_token_id)
+    card.calibration = calibrate(network, tests)
+    save(network, card, out)
+    return {"trained_on": len(learned), "held_out": len(held_out), **held_out_scores(held_out, out)}
+
+
+def usable(given: Iterable[Labelled | Failure]) -> list[Labelled]:
+    """A bad line stops training before it starts: that is cheaper than finding out afterwards."""
+    records = []
+    for record in given:
+        if isinstance(record, Failure):
+            raise ConfigurationError(f"{record.document}: {record.message}")
+        for entity in record.entities:
+            entity.type = entity_type(entity.type)
+        for relation in record.relations:
+            relation.type = relation_type(relation.type)
+        ids = {entity.id for entity in record.entities}
+        record.relations = [r for r in record.relations if r.type and {r.source, r.target} <= ids]
+        record.checked = record.checked and [relation_type(kind) for kind in record.checked]
+        records.append(record)
+    return records
+
+
+def split(records: list[Labelled]) -> tuple[list[Labelled], list[Labelled]]:
+    """A tenth is held out. Ids that agree up to a `#` are parts or copies of one document, and stay together."""
+    documents = sorted({_document(record) for record in records}, key=lambda name: (zlib.crc32(name.encode()), name))
+    if len(documents) < MIN_DOCUMENTS:
+        raise ConfigurationError(f"Training needs at least {MIN_DOCUMENTS} documents, and got {len(documents)}.")
+    held_out = set(documents[: min(len(documents) // 10, MAX_HELD_OUT)])
+    return [r for r in records if _document(r) not in held_out], [r for r in records if _document(r) in held_out]
+
+
+def _document(record: Labelled) -> str:
+    return record.id.partition("#")[0]
