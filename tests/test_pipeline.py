@@ -8,6 +8,7 @@ from langchain_core.documents import Document
 from langchain_core.language_models.fake_chat_models import FakeListChatModel
 
 from kgbuilder import KGBuilderError, KnowledgeGraph
+from kgbuilder.extraction.chat import Relations
 from tests.endpoint import works_for_script
 from tests.helpers import stated, write
 
@@ -187,3 +188,26 @@ def test_a_bad_key_stops_the_run(endpoint):
     with pytest.raises(KGBuilderError, match="Check the API key"):
         list(KnowledgeGraph(concurrency=1).extract(Document(FACT, id=str(n)) for n in range(50)))
     assert len(endpoint.calls) < 5
+
+
+def test_a_malformed_item_is_dropped_and_the_rest_is_kept(endpoint):
+    entities = [{"name": "Ann Lee", "type": "Person"}, {"name": "Acme Mills", "type": "Organization"}]
+    ends = {"source": "e0", "type": "WORKS_FOR", "target": "e1"}
+    answer(
+        endpoint,
+        extract={"entities": [*entities, {"name": "works", "type": None}, None]},
+        relate={"relations": [ends, {**ends, "quote": FACT}]},
+    )
+    found = extract(FACT)
+    assert stated(found) == {("Ann Lee", "WORKS_FOR", "Acme Mills")}
+    assert found.dropped == {"entity malformed in the model's reply": 2, "relation malformed in the model's reply": 1}
+    asked = Relations.model_json_schema()
+    assert asked["properties"]["relations"]["items"] == {"$ref": "#/$defs/RelationClaim"}
+    assert asked["$defs"]["RelationClaim"]["required"] == ["source", "type", "target", "quote"]
+
+
+@pytest.mark.parametrize("escaped", [True, False])
+def test_half_a_surrogate_pair_in_a_reply_is_replaced(endpoint, escaped):
+    reply = {"entities": [{"name": "Ann Lee", "type": "Person", "description": "😀 smile \ud83d"}]}
+    answer(endpoint, extract=json.dumps(reply, ensure_ascii=escaped))
+    assert extract(FACT).entities[0].description == "😀 smile \ufffd"

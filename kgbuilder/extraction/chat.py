@@ -1,8 +1,9 @@
 """The extractor that asks a chat model."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Annotated, Any
 
-from pydantic import BaseModel, field_validator
+from pydantic import BaseModel, ValidationError, WrapValidator, field_validator
 
 from kgbuilder.extraction.extractor import EntityClaim, Passage, RelationClaim
 from kgbuilder.models.gateway import Gateway
@@ -21,16 +22,28 @@ class Route(BaseModel):
         return value.strip().lower() if isinstance(value, str) else value
 
 
+def _none_if_malformed(claim: type[BaseModel]) -> WrapValidator:
+    """One bad item must not cost the rest of a reply. The model is still asked for well-formed ones only."""
+
+    def validate(value: Any, handler: Callable[[Any], Any]) -> Any:
+        try:
+            return handler(value)
+        except ValidationError:
+            return None
+
+    return WrapValidator(validate, json_schema_input_type=claim)
+
+
 class Entities(BaseModel):
     """The entities in the text."""
 
-    entities: list[EntityClaim]
+    entities: list[Annotated[EntityClaim | None, _none_if_malformed(EntityClaim)]]
 
 
 class Relations(BaseModel):
     """The facts in the text."""
 
-    relations: list[RelationClaim]
+    relations: list[Annotated[RelationClaim | None, _none_if_malformed(RelationClaim)]]
 
 
 class ChatExtractor:
@@ -45,11 +58,11 @@ class ChatExtractor:
     def route(self, opening: str) -> Category:
         return self._gateway.call("route", {"text": opening}, Route).category
 
-    def entities(self, passage: Passage) -> list[EntityClaim]:
+    def entities(self, passage: Passage) -> list[EntityClaim | None]:
         data = {"types": self._entity_types, "other_types_allowed": self._is_open, "text": passage.chunk.text}
         return self._gateway.call(f"extract_{passage.category}", data, Entities).entities
 
-    def relations(self, passage: Passage, entities: list[Entity], orphans: list[Entity]) -> list[RelationClaim]:
+    def relations(self, passage: Passage, entities: list[Entity], orphans: list[Entity]) -> list[RelationClaim | None]:
         data = {
             "types": self._relation_types,
             "other_types_allowed": self._is_open,

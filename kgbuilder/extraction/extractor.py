@@ -1,5 +1,6 @@
 """What the pipeline asks of a model, and what a model claims in return. Claims are not yet grounded."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -56,7 +57,10 @@ class Extractor(Protocol):
 
     def route(self, opening: str) -> Category: ...
 
-    def entities(self, passage: Passage) -> list[EntityClaim]: ...
+    def entities(self, passage: Passage) -> Sequence[EntityClaim | None]:
+        """Here and in `relations`, None stands for a malformed item of the model's reply."""
 
-    def relations(self, passage: Passage, entities: list[Entity], orphans: list[Entity]) -> list[RelationClaim]:
+    def relations(
+        self, passage: Passage, entities: list[Entity], orphans: list[Entity]
+    ) -> Sequence[RelationClaim | None]:
         """`entities` are those that the passage or the one before it mentions; `orphans` is a retry's feedback."""

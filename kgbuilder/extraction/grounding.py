@@ -20,7 +20,10 @@ class Grounder:
         self._schema = schema
         self.dropped: Counter[str] = Counter()
 
-    def entity(self, claim: EntityClaim, chunk: Chunk) -> Entity | None:
+    def entity(self, claim: EntityClaim | None, chunk: Chunk) -> Entity | None:
+        if claim is None:
+            self.dropped["entity malformed in the model's reply"] += 1
+            return None
         kind, name = entity_type(claim.type), tidy(claim.name)
         if isinstance(claim, TaggedEntity):
             mentions = claim.mentions
@@ -33,7 +36,10 @@ class Grounder:
         details = claim.model_dump(include={"description", "properties"})
         return self.checked_entity(Entity(id="", name=name, type=kind, mentions=mentions, **details))
 
-    def relation(self, claim: RelationClaim, chunk: Chunk, offered: Mapping[str, Entity]) -> Relation | None:
+    def relation(self, claim: RelationClaim | None, chunk: Chunk, offered: Mapping[str, Entity]) -> Relation | None:
+        if claim is None:
+            self.dropped["relation malformed in the model's reply"] += 1
+            return None
         evidence = claim.evidence if isinstance(claim, TaggedRelation) else _find(claim.quote, chunk)[:1]
         relation = Relation(
             **claim.model_dump(include={"source", "target", "description", "properties", "ended"}),

@@ -1,6 +1,7 @@
 """The one function through which every chat call passes."""
 
 import json
+import re
 import threading
 from typing import Any, TypeVar
 
@@ -56,4 +57,6 @@ class Gateway:
 
 def _content(message: AIMessage) -> Any:
     # Strict parsing: LangChain's default would complete a reply that was cut off, and hide the loss.
-    return message.tool_calls[0]["args"] if message.tool_calls else parse_json_markdown(message.text, parser=json.loads)
+    data = message.tool_calls[0]["args"] if message.tool_calls else parse_json_markdown(message.text, parser=json.loads)
+    # JSON can spell half of a surrogate pair, which UTF-8 cannot store.
+    return json.loads(re.sub(r"[\ud800-\udfff]", "\ufffd", json.dumps(data, ensure_ascii=False)))
