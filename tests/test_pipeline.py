@@ -211,3 +211,20 @@ def test_half_a_surrogate_pair_in_a_reply_is_replaced(endpoint, escaped):
     reply = {"entities": [{"name": "Ann Lee", "type": "Person", "description": "😀 smile \ud83d"}]}
     answer(endpoint, extract=json.dumps(reply, ensure_ascii=escaped))
     assert extract(FACT).entities[0].description == "😀 smile \ufffd"
+
+
+@pytest.mark.parametrize(
+    ("quote", "evidence", "dropped"),
+    [
+        (".", [], ["relation's quote not found in the text"]),
+        ("sued", [], ["relation's quote not found in the text"]),
+        ("It rained", [], ["relation's quote is about neither of its ends"]),
+        ("in May", [[(42, 48)]], []),
+        ("She won against Acme Mills", [[(50, 76)]], []),
+    ],
+)
+def test_a_quote_must_be_about_an_end_of_its_relation(endpoint, quote, evidence, dropped):
+    relation = {"source": "e0", "type": "SUED", "target": "e1", "quote": quote}
+    answer(endpoint, extract=people("Ann Lee", "Acme Mills"), relate={"relations": [relation]})
+    found = extract("It rained in May. Ann Lee sued Acme Mills in May. She won against Acme Mills.", max_retries=0)
+    assert ([r.evidence for r in found.relations], list(found.dropped)) == (evidence, dropped)

@@ -93,6 +93,9 @@ def test_a_normalised_type_is_stable_and_safe(text):
         ("青川物流", "他在青川物流工作", ["青川物流"]),
         ("Norvane Shiping", "for Norvane Shipping today", ["Norvane Shipping"]),
         ("Harbour Order HM-7042", "Harbour Order HM-7041", []),
+        ("Ann Lee has worked for Acme Mills in Oslo", "Ann Lee has never worked for Acme Mills in Oslo", []),
+        ("Ann Lee does work for Acme Mills", "Ann Lee doesn’t work for Acme Mills", []),
+        ("Ann Lee does not work for Acme", "Ann Lee doesn't work for Acme", ["Ann Lee doesn't work for Acme"]),
         ("", "text", []),
     ],
 )

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from kgbuilder.dates import iso_date
 from kgbuilder.extraction.extractor import EntityClaim, RelationClaim, TaggedEntity, TaggedRelation
-from kgbuilder.extraction.locate import locate
+from kgbuilder.extraction.locate import count_words, locate
 from kgbuilder.names import is_pronoun, tidy
 from kgbuilder.reading.segments import Chunk, covering, sentences
 from kgbuilder.records import Entity, Record, Relation, Span
@@ -28,7 +28,7 @@ class Grounder:
         if isinstance(claim, TaggedEntity):
             mentions = claim.mentions
         elif kind == THEME:
-            mentions = _find(claim.quote, chunk)[:1]
+            mentions = _find_quote(claim.quote, chunk)[:1]
         elif mentions := _find(name, chunk):
             # The text's own spelling, since the claim's may only be near it.
             name = tidy(chunk.text[mentions[0][0] - chunk.start : mentions[0][1] - chunk.start])
@@ -40,7 +40,7 @@ class Grounder:
         if claim is None:
             self.dropped["relation malformed in the model's reply"] += 1
             return None
-        evidence = claim.evidence if isinstance(claim, TaggedRelation) else _find(claim.quote, chunk)[:1]
+        evidence = claim.evidence if isinstance(claim, TaggedRelation) else _find_quote(claim.quote, chunk)
         relation = Relation(
             **claim.model_dump(include={"source", "target", "description", "properties", "ended"}),
             type=relation_type(claim.type),
@@ -49,7 +49,13 @@ class Grounder:
             valid_from=iso_date(claim.valid_from),
             valid_to=iso_date(claim.valid_to),
         )
-        return self.checked_relation(relation, offered)
+        checked = self.checked_relation(relation, offered)
+        if checked and not isinstance(claim, TaggedRelation):
+            checked.evidence = _about([offered[claim.source], offered[claim.target]], evidence, chunk)
+            if not checked.evidence:
+                self.dropped["relation's quote is about neither of its ends"] += 1
+                return None
+        return checked
 
     def checked_entity(self, entity: Entity) -> Entity | None:
         if not entity.type:
@@ -106,6 +112,22 @@ def check_record(record: Record, schema: Schema) -> Record:
 
 def _find(phrase: str, chunk: Chunk) -> list[Span]:
     return [(chunk.start + start, chunk.start + end) for start, end in locate(phrase, chunk.text)]
+
+
+def _find_quote(quote: str, chunk: Chunk) -> list[Span]:
+    return _find(quote, chunk) if count_words(quote) >= 2 else []
+
+
+def _about(ends: list[Entity], quotes: list[Span], chunk: Chunk) -> list[Span]:
+    """The occurrence of a quote whose sentences mention the most ends; none if they mention neither."""
+    spans = [(chunk.start + start, chunk.start + end) for start, end in sentences(chunk.text)]
+
+    def mentioned(quote: Span) -> int:
+        low, high = covering(spans, *quote)
+        return sum(any(start < high and low < end for start, end in entity.mentions) for entity in ends)
+
+    best = max(quotes, key=mentioned)
+    return [best] if mentioned(best) else []
 
 
 def _closest(first: list[Span], second: list[Span]) -> tuple[Span, Span]:

@@ -13,6 +13,7 @@ MIN_SIMILARITY = 90
 # Chinese, Japanese, Korean and Thai join words, or their endings, without spaces.
 _LETTER = r"[^\W\u0e00-\u0e7f\u1100-\u11ff\u3040-\u9fff\uac00-\ud7af]"
 _TOKEN = re.compile(rf"{_LETTER}+|\S")
+_NEGATION = re.compile(r"(?i)\b(?:no|not|cannot|never)\b|n['’]t\b")
 _PLAIN = str.maketrans("“”‘’–—", "\"\"''--")
 
 
@@ -50,6 +51,15 @@ def locate(phrase: str, text: str) -> list[Span]:
     return _near(phrase, text)
 
 
+def count_words(phrase: str) -> int:
+    return sum(token.isalnum() for token in _TOKEN.findall(phrase))
+
+
+def _claims(phrase: str) -> tuple[list[str], int]:
+    """Where a few characters change the meaning: numbers and negations."""
+    return re.findall(r"\d+", phrase), len(_NEGATION.findall(phrase))
+
+
 def _near(phrase: str, text: str) -> list[Span]:
     wanted = " ".join(phrase.split())
     best = fuzz.partial_ratio_alignment(wanted, text.replace("\n", " "), score_cutoff=MIN_SIMILARITY - 10)
@@ -61,7 +71,7 @@ def _near(phrase: str, text: str) -> list[Span]:
 
     def similarity(span: Span) -> float:
         seen = " ".join(text[slice(*span)].split())
-        same_numbers = re.findall(r"\d+", seen) == re.findall(r"\d+", wanted)
-        return fuzz.ratio(wanted.translate(_PLAIN).lower(), seen.translate(_PLAIN).lower()) if same_numbers else 0
+        agrees = _claims(seen) == _claims(wanted)
+        return fuzz.ratio(wanted.translate(_PLAIN).lower(), seen.translate(_PLAIN).lower()) if agrees else 0
 
     return [span for span in sorted(spans, key=similarity)[-1:] if similarity(span) >= MIN_SIMILARITY]
