@@ -79,6 +79,25 @@ def test_the_newest_document_says_whether_a_fact_has_ended(graph):
     assert [edge(graph).get(key) for key in ("valid_to", "ended")] == [None, False]
 
 
+LEFT = {"valid_from": "2001", "valid_to": "2005", "ended": True}
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ((None, LEFT), (None, {"valid_from": "2015"}), [None, False]),
+        (("2020", LEFT), ("2020", {"valid_from": "2015"}), [None, False]),
+        (("2010", {}), (None, {"valid_to": "2020", "ended": True}), ["2020", True]),
+        ((None, {"valid_from": "2005-03"}), (None, LEFT), ["2005", True]),
+        ((None, {"valid_from": "2001"}), (None, {"ended": True}), [None, True]),
+        (("2002", {"valid_to": "2030"}), ("2006", LEFT), ["2005", True]),
+    ],
+)
+def test_statements_are_ordered_by_their_own_dates_too(graph, first, second, expected):
+    graph.load(job(n, "Ann Lee", "Acme", date=date, relation=r) for n, (date, r) in (("a", first), ("b", second)))
+    assert [edge(graph).get(key) for key in ("valid_to", "ended")] == expected
+
+
 def test_awkward_names_types_and_properties_stay_data(graph):
     entities = {'O`Neil "x" \'}) DETACH DELETE n //': "Spare Part", "b\\u0060": "3rd Party", "cc": "Document", "dd": ""}
     a, b, c, d = entities

@@ -228,3 +228,10 @@ def test_a_quote_must_be_about_an_end_of_its_relation(endpoint, quote, evidence,
     answer(endpoint, extract=people("Ann Lee", "Acme Mills"), relate={"relations": [relation]})
     found = extract("It rained in May. Ann Lee sued Acme Mills in May. She won against Acme Mills.", max_retries=0)
     assert ([r.evidence for r in found.relations], list(found.dropped)) == (evidence, dropped)
+
+
+def test_one_sentence_may_state_two_periods(endpoint):
+    periods = [{"valid_from": "2001", "valid_to": "2005"}, {"valid_from": "2015"}, {"valid_from": "2015"}, {}]
+    relation = {"source": "e0", "type": "WORKS_FOR", "target": "e1", "quote": FACT}
+    answer(endpoint, relate={"relations": [relation | period for period in periods]})
+    assert [(r.valid_from, r.valid_to) for r in extract(FACT).relations] == [("2001", "2005"), ("2015", None)]

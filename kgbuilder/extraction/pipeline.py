@@ -174,13 +174,15 @@ class Pipeline:
         return {"relations": relations, "orphans": orphans, "rounds": state.rounds + 1, "retry": retry}
 
     def _distinct(self, stated: list[Relation]) -> list[Relation]:
-        """One statement for each fact and place in the text: a retry may repeat one in other words."""
+        """One statement for each fact, period and place in the text: a retry may repeat one in other words."""
         kept: dict[tuple[str, ...], list[Relation]] = defaultdict(list)
         for relation in stated:
             ends = [relation.source, relation.target]
             same = kept[relation.type, *(sorted(ends) if self._schema.is_symmetric(relation.type) else ends)]
             start, end = relation.evidence[-1]
-            if not any(start < other.evidence[-1][1] and other.evidence[-1][0] < end for other in same):
+            here = [other for other in same if start < other.evidence[-1][1] and other.evidence[-1][0] < end]
+            period = relation.valid_from, relation.valid_to
+            if not any(period in {(other.valid_from, other.valid_to), (None, None)} for other in here):
                 same.append(relation)
         return sorted((relation for same in kept.values() for relation in same), key=lambda r: r.evidence[-1])
 

@@ -56,9 +56,7 @@ def _fullest_common(names: Counter[str]) -> str:
 
 
 def _fact(statements: list[Row]) -> Row:
-    # Whether a fact still holds is for the newest documents to say.
-    newest = max(statement.get("date", "") for statement in statements)
-    endings = [s for s in statements if s.get("date", "") == newest and (s["ended"] or "valid_to" in s)]
+    endings = _endings(statements)
     shown = sorted(statements, key=lambda statement: -statement["confidence"])[:MAX_QUOTES]
     return {
         "confidence": shown[0]["confidence"],
@@ -70,6 +68,26 @@ def _fact(statements: list[Row]) -> Row:
         "ended": any(statement["ended"] for statement in endings),
         **_details(statements),
     }
+
+
+def _endings(statements: list[Row]) -> list[Row]:
+    """Whether a fact still holds is for the newest statements to say. Prefixes, since 2020 may mean 2020-06."""
+    newest = max(map(_as_of, statements))
+    restart = max(s.get("valid_from", "") for s in statements)
+    is_dated = any("date" in s for s in statements)
+
+    def stands(ending: Row) -> bool:
+        as_of, end = _as_of(ending), ending.get("valid_to", "")
+        return (newest.startswith(as_of) if as_of else not is_dated) and restart[: len(end)] <= end
+
+    return [s for s in statements if (s["ended"] or "valid_to" in s) and stands(s)]
+
+
+def _as_of(statement: Row) -> str:
+    # An end that a document only foresees must not outrank later news.
+    is_plan = "date" in statement and not statement["ended"]
+    dates: list[str] = [statement.get(key, "") for key in ("date", "valid_from", "valid_to")]
+    return max(dates[:2] if is_plan else dates)
 
 
 def _details(rows: list[Row]) -> Row:
