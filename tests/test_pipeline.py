@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 
 import pytest
 from langchain_core.documents import Document
@@ -235,3 +236,14 @@ def test_one_sentence_may_state_two_periods(endpoint):
     relation = {"source": "e0", "type": "WORKS_FOR", "target": "e1", "quote": FACT}
     answer(endpoint, relate={"relations": [relation | period for period in periods]})
     assert [(r.valid_from, r.valid_to) for r in extract(FACT).relations] == [("2001", "2005"), ("2015", None)]
+
+
+def test_an_interruption_says_what_it_waits_for(endpoint, caplog):
+    class Interrupted:
+        def lazy_load(self):
+            yield Document(FACT)
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), caplog.at_level(logging.WARNING, "kgbuilder"):
+        list(KnowledgeGraph().extract(Interrupted()))
+    assert caplog.messages == ["Stopping: waiting for the model calls in flight to end."]

@@ -91,6 +91,10 @@ class Pipeline:
                         yield pending.popleft().result()
                 while pending:
                     yield pending.popleft().result()
+            except BaseException as error:
+                if isinstance(error, KeyboardInterrupt) or any(future.running() for future in pending):
+                    log.warning("Stopping: waiting for the model calls in flight to end.")
+                raise
             finally:
                 stop.set()
 
