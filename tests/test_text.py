@@ -1,6 +1,7 @@
 """Chunks, dates, type names and finding words in a text."""
 
 import random
+import time
 
 import pytest
 from hypothesis import given
@@ -30,6 +31,14 @@ def test_chunks_are_exact_bounded_and_lose_nothing(text):
 @given(texts)
 def test_sentences_lose_nothing(text):
     assert "".join("".join(text[start:end] for start, end in sentences(text)).split()) == "".join(text.split())
+
+
+def test_a_long_paragraph_is_split_as_a_short_one_and_quickly():
+    piece = "He said \"go. Now.\" and 'x' left. "
+    text, started = piece * 15_000, time.process_time()
+    assert [text[start:end] for start, end in sentences(text)] == [piece[a:b] for a, b in sentences(piece)] * 15_000
+    assert time.process_time() - started < 5
+    assert sentences("word " * 9000) == [(0, 44_999)]
 
 
 def test_chunks_end_at_sentences_and_start_at_sections():

@@ -6,6 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import sentencex
 
@@ -15,6 +16,8 @@ from kgbuilder.records import Document, Span, digest
 _HEADING = re.compile(r"^(?:#{1,6}[ \t]+(\S.{0,200})|(\S.{0,200})\n(?:={3,}|-{3,}|~{3,})[ \t]*)$", re.MULTILINE)
 _PARAGRAPH = re.compile(r"\n[ \t\r]*\n")
 _SPACE = re.compile(r"\s+")
+# sentencex is quadratic in a paragraph's quotes, so it reads a window at a time, and a margin to close open quotes.
+_WINDOW, _MARGIN = 8000, 2000
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,13 @@ class Chunk:
 
 
 def sentences(text: str) -> list[Span]:
-    spans = (_trimmed(text, b["start_index"], b["end_index"]) for b in sentencex.get_sentence_boundaries("en", text))
+    cuts, start = [0], 0
+    while start < len(text):
+        found = sentencex.get_sentence_boundaries("en", text[start : start + _WINDOW + _MARGIN])
+        ends = [start + boundary["end_index"] for boundary in found if 0 < boundary["end_index"] <= _WINDOW]
+        cuts += ends
+        start = ends[-1] if ends else start + _WINDOW
+    spans = (_trimmed(text, *span) for span in pairwise([*cuts, len(text)]))
     return [(start, end) for start, end in spans if start < end]
 
 
