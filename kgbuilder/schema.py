@@ -114,9 +114,21 @@ class Schema(BaseModel):
         return spec is not None and spec.symmetric
 
 
+class _UniqueKeys(yaml.SafeLoader):
+    """PyYAML would keep only the last of two equal keys."""
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node = super().compose_mapping_node(anchor)
+        names = [key.value for key, _ in node.value]
+        for place, (key, _) in enumerate(node.value):
+            if key.value in names[:place]:
+                raise yaml.YAMLError(f"line {key.start_mark.line + 1} repeats the key {key.value!r}. Keep one of them.")
+        return node
+
+
 def read_schema(path: Path) -> Schema:
     try:
-        return Schema.model_validate(yaml.safe_load(path.read_bytes()))
+        return Schema.model_validate(yaml.load(path.read_bytes(), _UniqueKeys))
     except OSError as error:
         raise ConfigurationError(f"Cannot read the schema {path}: {error.strerror}. Check the path.") from None
     except (yaml.YAMLError, RecursionError) as error:

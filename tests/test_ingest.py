@@ -103,6 +103,12 @@ def test_query_output_holds_no_control_codes_or_markup(project):
     assert json.loads(run("query", cypher, "--json").stdout) == [{"text": "[red]\x1b[2J\x9b"}]
 
 
+def test_query_prints_only_what_json_allows(project):
+    assert (
+        run("query", "RETURN 0.0/0.0 AS x, [1.0/0.0, 1.5] AS y", "--json").stdout == '[{"x": null, "y": [null, 1.5]}]\n'
+    )
+
+
 @pytest.mark.parametrize(
     ("arguments", "variables", "message"),
     [

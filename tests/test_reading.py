@@ -100,6 +100,7 @@ def test_wrong_settings(content, cause):
         ("entities: [A]\nrelations: {R: {source: B}}", "R refers to 'B'"),
         ("entities: [A]\nrelations: {R: {pattern: 'x {source}'}}", "needs both"),
         ("entities: [spare part, SparePart]", "differ only"),
+        ("entities:\n  A: one\n  A: two", "line 3 repeats the key 'A'"),
         ("entities: [", "not YAML"),
         ("", "is wrong"),
     ],

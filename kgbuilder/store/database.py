@@ -1,6 +1,7 @@
 """A connection to Neo4j whose failures come out as plain messages."""
 
 import logging
+import math
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -151,6 +152,8 @@ def _plain(value: Any) -> Any:
             return _plain([value.start_node, *(item for step in steps for item in step)])
         case Date() | DateTime() | Time() | Duration():
             return value.iso_format()
+        case float() if not math.isfinite(value):
+            return None
         case dict():
             return {key: _plain(item) for key, item in value.items()}
         case list() | Point() | bytes():
