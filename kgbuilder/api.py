@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Self
 from kgbuilder.errors import ConfigurationError, DocumentError
 from kgbuilder.ingestion.export import export_records
 from kgbuilder.ingestion.report import Report
-from kgbuilder.ingestion.sources import claim_sources
+from kgbuilder.ingestion.sources import claim_files
 from kgbuilder.reading.files import list_files
-from kgbuilder.reading.inputs import Input, read_documents, read_record_input, split_inputs
+from kgbuilder.reading.inputs import Input, input_name, read_documents, read_record_input, split_inputs
 from kgbuilder.records import Failure, Record
 from kgbuilder.schema import Schema, built_in_schema, read_schema
 from kgbuilder.settings import load_settings
@@ -38,8 +38,8 @@ class KnowledgeGraph:
         paths, others = split_inputs(inputs)
         pipeline = self._pipeline
         run = self._start_run()
-        listing = list_files(paths, known=self._project.sources(), source=source, home=self._settings.home)
-        claim_sources(listing, self._project, named_by_user=source is not None)
+        listing = claim_files(paths, self._project, source=source, home=self._settings.home)
+        run.forget_failures(paths=listing.paths, names=map(input_name, others))
         return run.ingest(read_documents(listing, others), pipeline).model_copy(update={"skipped": listing.skipped})
 
     def extract(
@@ -53,7 +53,9 @@ class KnowledgeGraph:
     def load(self, records: str | os.PathLike[str] | Iterable[Record | dict[str, Any]]) -> Report:
         """Store records, given as a JSONL file or as objects. Nothing is extracted."""
         stream = read_record_input(records)
-        return self._start_run().load(stream)
+        run = self._start_run()
+        run.forget_failures(names=[input_name(records)])
+        return run.load(stream)
 
     def export(self) -> Iterator[Record]:
         """Every stored record, with the graph's entity ids."""

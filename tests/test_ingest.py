@@ -61,6 +61,85 @@ def test_a_moved_folder_is_the_same_corpus_and_a_namesake_is_not(endpoint, graph
     assert [found.id for found in graph.export()] == ["notes/a.md", "theirs/a.md"]
 
 
+def ids(graph):
+    return [found.id for found in graph.export()]
+
+
+def test_a_line_cannot_take_the_id_of_another_files_line(endpoint, graph):
+    write("j/a.jsonl", json.dumps({"id": 1, "text": FACT}))
+    write("j/b.jsonl", json.dumps({"id": 1, "text": "Bob Ek works for Zenith Works."}))
+    graph.ingest("j/a.jsonl")
+    (failure,) = graph.ingest("j/b.jsonl").failures
+    assert (failure.document, failure.message) == ("j/b.jsonl", "j/a.jsonl already has the id '1'. Give each its own.")
+    assert facts(graph) == [("Ann Lee", "WORKS_FOR", "Acme Mills")]
+    write("j/a.jsonl", json.dumps({"id": 2, "text": FACT}))
+    assert (graph.ingest("j/b.jsonl").replaced, graph.status()["failures"]) == (1, [])
+
+
+@pytest.mark.parametrize("loaded", [True, False])
+@pytest.mark.parametrize(
+    ("stored", "found", "edited", "is_same"),
+    [("ab", "a", True, False), ("abc", "a", False, False), ("ab", "a", False, True), ("abcd", "abc", True, True)],
+)
+def test_only_the_same_corpus_takes_over_a_name(endpoint, graph, loaded, stored, found, edited, is_same):
+    for name in stored:
+        write(f"old/docs/{name}.md", FACT)
+    for name in found:
+        write(f"new/docs/{name}.md", FACT + " More." * edited)
+    graph.load(graph.extract("old/docs")) if loaded else graph.ingest("old/docs")
+    shutil.rmtree("old")
+    if not is_same:
+        with pytest.raises(KGBuilderError, match="--source docs if it is the same"):
+            graph.ingest("new/docs")
+    report = graph.ingest("new/docs", source=None if is_same else "docs")
+    assert report.replaced + report.unchanged == len(found)
+
+
+@pytest.mark.parametrize("outer", [[], ["corpus/b.md"]])
+def test_a_source_moves_with_the_folder_around_it(endpoint, graph, outer):
+    for name in ("corpus/sub/a.md", *outer):
+        write(f"old/{name}", FACT)
+    graph.ingest("old/corpus/sub/a.md"), graph.ingest("old/corpus")
+    shutil.move("old", "new")
+    graph.ingest("new/corpus")
+    assert ids(graph) == [*outer, "sub/a.md"]
+
+
+def test_a_known_folder_gets_no_second_name(endpoint, graph):
+    write("r/sub/a.md", FACT)
+    graph.ingest("r")
+    for folder in ("r", "r/sub"):
+        with pytest.raises(KGBuilderError, match="already belongs to the source 'r'"):
+            graph.ingest(folder, source="zz")
+    graph.ingest(write("r/new/b.md", FACT), source="zz")
+    assert ids(graph) == ["r/sub/a.md", "zz/b.md"]
+
+
+def test_failures_clear_under_what_is_read_again(endpoint, graph):
+    write("f/gone.md", ""), write("f2/stays.md", "")
+    graph.ingest("f", "f2"), graph.load(write("r.jsonl", '{"id": "a"}'))
+    assert len(graph.status()["failures"]) == 3
+    Path("f/gone.md").unlink()
+    graph.ingest("f"), graph.load(write("r.jsonl", '{"id": "a", "text": "x"}'))
+    assert [failure["document"] for failure in graph.status()["failures"]] == ["f2/stays.md"]
+
+
+def test_a_loader_that_raises_is_one_failure(endpoint, graph):
+    class Pages(BaseLoader):
+        broken = True
+
+        def lazy_load(self):
+            yield Document(FACT, id="1")
+            if self.broken:
+                raise RuntimeError("bad page")
+
+    (failure,) = graph.ingest(Pages(), Document(FACT, id="2")).failures
+    assert (failure.document, "bad page" in failure.message, ids(graph)) == ("Pages", True, ["1", "2"])
+    Pages.broken = False
+    graph.ingest(Pages())
+    assert graph.status()["failures"] == []
+
+
 def test_langchain_documents_and_loaders(endpoint, graph):
     class Pages(BaseLoader):
         def lazy_load(self):

@@ -3,18 +3,22 @@
 import logging
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import UTC, datetime
+from functools import cache
 from itertools import islice
+from pathlib import Path
 from typing import TypeVar
 
-from kgbuilder.errors import ConfigurationError, KGBuilderError
+from kgbuilder.errors import ConfigurationError, DocumentError, KGBuilderError
 from kgbuilder.extraction.grounding import check_record
 from kgbuilder.extraction.pipeline import Pipeline
 from kgbuilder.ingestion.report import Report
 from kgbuilder.ingestion.rows import Prepared, prepare, record_hash
 from kgbuilder.ingestion.writer import store
 from kgbuilder.models.embeddings import Embedder
+from kgbuilder.reading.files import path_of
+from kgbuilder.reading.formats import read_file
 from kgbuilder.records import Document, Failure, Record
 from kgbuilder.schema import Schema
 from kgbuilder.store.project import Project, Version
@@ -40,8 +44,25 @@ class Run:
         self._has_indexes = False
         self._report = Report()
 
+    def forget_failures(self, *, paths: Collection[Path] = (), names: Iterable[str] = ()) -> None:
+        """These inputs are read again, so at the end of the run only their new failures stand."""
+        self._seen.update(names)
+        sources = self._project.sources()
+        for name in self._failed_before:
+            if any(map((path_of(name, sources) or Path(name)).is_relative_to, paths)):
+                self._seen.add(name)
+
     def ingest(self, documents: Iterable[Document | Failure], pipeline: Pipeline) -> Report:
+        sources = self._project.sources()
+
+        @cache
+        def ids_in(file: str) -> set[str]:
+            path = path_of(file, sources)
+            return {item.id for item in read_file(path, file) if isinstance(item, Document)} if path else set()
+
         def is_current(document: Document, stored: Version) -> bool:
+            if stored.file and stored.file != document.file and document.id in ids_in(stored.file):
+                raise DocumentError(f"{stored.file} already has the id {document.id!r}. Give each its own.")
             return (stored.content_hash, stored.fingerprint) == (document.content_hash(), pipeline.fingerprint)
 
         return self._write_all("ingest", pipeline.extract_all(self._changed(documents, is_current)))
@@ -57,8 +78,12 @@ class Run:
             for item in page:
                 if not isinstance(item, Failure):
                     self._seen |= {item.id, item.file} & self._failed_before
-                    if item.id in versions and is_current(item, versions[item.id]):
-                        self._report.unchanged += 1
+                    try:
+                        if item.id in versions and is_current(item, versions[item.id]):
+                            self._report.unchanged += 1
+                            continue
+                    except DocumentError as error:
+                        yield Failure(document=item.file or item.id, message=str(error))
                         continue
                 yield item
 

@@ -12,6 +12,7 @@ from kgbuilder.records import Failure
 
 @dataclass
 class Listing:
+    paths: list[Path]
     files: dict[str, Path] = field(default_factory=dict)
     sources: dict[str, Path] = field(default_factory=dict)
     skipped: list[str] = field(default_factory=list)
@@ -28,22 +29,28 @@ def list_files(paths: list[Path], *, known: dict[str, Path], source: str | None,
     """Files by id. One that lies in a `known` source keeps that source, however its path was given."""
     if source is not None and (not source or "/" in source):
         raise ConfigurationError(f"{source!r} cannot name a source. Choose a name without a slash.")
-    listing = Listing()
+    listing = Listing(list(map(_absolute, paths)))
     names = {root: name for name, root in known.items()}
     # Folders go first, outermost first, so that a file named beside its folder is not taken twice.
-    for path in sorted(map(_absolute, paths), key=lambda path: (not path.is_dir(), len(path.parts))):
+    for path in sorted(listing.paths, key=lambda path: (not path.is_dir(), len(path.parts))):
         folder = path if path.is_dir() else path.parent
         if source or not any(root in names for root in (folder, *folder.parents)):
             names[folder] = source or _printable(folder.name) or "root"
         for file in _walk(path, home.resolve(), listing) if path.is_dir() else [path]:
             root = next(root for root in file.parents if root in names)
-            name = names[root]
-            if listing.sources.setdefault(name, root) != root:
-                raise claimed_twice(name, listing.sources[name], root)
-            file_id = f"{name}/{_printable(file.relative_to(root).as_posix())}"
+            # The folder too, even if inner sources hold all its files: they are to move with it.
+            for claimed in (folder, root) if folder in names else (root,):
+                if (holder := listing.sources.setdefault(names[claimed], claimed)) != claimed:
+                    raise claimed_twice(names[claimed], holder, claimed)
+            file_id = f"{names[root]}/{_printable(file.relative_to(root).as_posix())}"
             if listing.files.setdefault(file_id, file) != file:
                 listing.failures.append(Failure(document=file_id, message="Two files have this name. Rename one."))
     return listing
+
+
+def path_of(file_id: str, sources: dict[str, Path]) -> Path | None:
+    name, _, rest = file_id.partition("/")
+    return sources[name] / rest if name in sources else None
 
 
 def claimed_twice(name: str, first: Path, second: Path) -> ConfigurationError:

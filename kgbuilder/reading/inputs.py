@@ -39,6 +39,13 @@ def split_inputs(inputs: Iterable[Input]) -> tuple[list[Path], list[Any]]:
     return paths, others
 
 
+def input_name(given: Any) -> str:
+    """What the failures of an input are filed under, if it lies in no source."""
+    if isinstance(given, str | os.PathLike):
+        return "stdin" if given == STDIN else Path(given).name
+    return type(given).__name__ if hasattr(given, "lazy_load") or hasattr(given, "page_content") else "records"
+
+
 def read_documents(listing: Listing, others: list[Any]) -> Iterator[Document | Failure]:
     yield from listing.failures
     seen: dict[str, str | None] = {}
@@ -60,7 +67,11 @@ def _read(listing: Listing, others: list[Any]) -> Iterator[Document | Failure]:
         if other == STDIN:
             yield _from_stdin()
         else:
-            yield from map(_from_langchain, other.lazy_load() if hasattr(other, "lazy_load") else [other])
+            try:
+                yield from map(_from_langchain, other.lazy_load() if hasattr(other, "lazy_load") else [other])
+            except Exception as error:  # Loaders share no exception class.
+                message = f"It stopped with {error!r:.300}. What it gave before is kept; mend it and run this again."
+                yield Failure(document=input_name(other), message=message)
 
 
 def _from_stdin() -> Document | Failure:
@@ -84,13 +95,13 @@ def _from_langchain(document: "LangChainDocument") -> Document | Failure:
 def read_record_input(given: str | os.PathLike[str] | Iterable[Record | dict[str, Any]]) -> Iterator[Record | Failure]:
     if not isinstance(given, str | os.PathLike):
         rows = (row.model_dump(mode="json") if isinstance(row, Record) else row for row in given)
-        return read_records((json.dumps(row, default=str).encode() for row in rows), "records")
+        return read_records((json.dumps(row, default=str).encode() for row in rows), input_name(given))
     if given == STDIN:
-        return read_records(sys.stdin.buffer, "stdin")
+        return read_records(sys.stdin.buffer, input_name(given))
     path = Path(given)
     if path.is_dir() or not os.access(path, os.R_OK):
         raise ConfigurationError(f"{path} does not exist or cannot be read. Give the path of a JSONL file of records.")
-    return read_records(_lines(path), path.name)
+    return read_records(_lines(path), input_name(given))
 
 
 def _lines(path: Path) -> Iterator[bytes]:

@@ -26,6 +26,7 @@ class Version:
     content_hash: str
     fingerprint: dict[str, str]
     record_hash: str
+    file: str | None
 
 
 class Project:
@@ -57,7 +58,7 @@ class Project:
 
     def versions(self, ids: list[str]) -> dict[str, Version]:
         return {
-            row["id"]: Version(row["content_hash"], json.loads(row["fingerprint"]), row["record_hash"])
+            row["id"]: Version(row["content_hash"], json.loads(row["fingerprint"]), row["record_hash"], row["file"])
             for row in self._read("versions", ids=ids)
         }
 
@@ -73,8 +74,9 @@ class Project:
     def sources(self) -> dict[str, Path]:
         return {row["name"]: Path(json.loads(row["folder"])) for row in self._read("sources")}
 
-    def source_files(self, name: str) -> set[str]:
-        return {row["file"] for row in self._read("source_files", prefix=f"{name}/")}
+    def source_files(self, name: str) -> dict[str, set[str]]:
+        """The content hashes of each stored file's documents."""
+        return {row["file"]: set(row["hashes"]) for row in self._read("source_files", prefix=f"{name}/")}
 
     def claim_source(self, name: str, folder: Path, previous: Path | None) -> Path:
         """The folder that has the name afterwards: another process may have claimed it first."""
