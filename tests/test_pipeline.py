@@ -2,12 +2,14 @@
 
 import asyncio
 import json
+import logging
 
 import pytest
 from langchain_core.documents import Document
 from langchain_core.language_models.fake_chat_models import FakeListChatModel
 
 from kgbuilder import KGBuilderError, KnowledgeGraph
+from kgbuilder.extraction.chat import Relations
 from tests.endpoint import works_for_script
 from tests.helpers import stated, write
 
@@ -187,3 +189,61 @@ def test_a_bad_key_stops_the_run(endpoint):
     with pytest.raises(KGBuilderError, match="Check the API key"):
         list(KnowledgeGraph(concurrency=1).extract(Document(FACT, id=str(n)) for n in range(50)))
     assert len(endpoint.calls) < 5
+
+
+def test_a_malformed_item_is_dropped_and_the_rest_is_kept(endpoint):
+    entities = [{"name": "Ann Lee", "type": "Person"}, {"name": "Acme Mills", "type": "Organization"}]
+    ends = {"source": "e0", "type": "WORKS_FOR", "target": "e1"}
+    answer(
+        endpoint,
+        extract={"entities": [*entities, {"name": "works", "type": None}, None]},
+        relate={"relations": [ends, {**ends, "quote": FACT}]},
+    )
+    found = extract(FACT)
+    assert stated(found) == {("Ann Lee", "WORKS_FOR", "Acme Mills")}
+    assert found.dropped == {"entity malformed in the model's reply": 2, "relation malformed in the model's reply": 1}
+    asked = Relations.model_json_schema()
+    assert asked["properties"]["relations"]["items"] == {"$ref": "#/$defs/RelationClaim"}
+    assert asked["$defs"]["RelationClaim"]["required"] == ["source", "type", "target", "quote"]
+
+
+@pytest.mark.parametrize("escaped", [True, False])
+def test_half_a_surrogate_pair_in_a_reply_is_replaced(endpoint, escaped):
+    reply = {"entities": [{"name": "Ann Lee", "type": "Person", "description": "😀 smile \ud83d"}]}
+    answer(endpoint, extract=json.dumps(reply, ensure_ascii=escaped))
+    assert extract(FACT).entities[0].description == "😀 smile \ufffd"
+
+
+@pytest.mark.parametrize(
+    ("quote", "evidence", "dropped"),
+    [
+        (".", [], ["relation's quote not found in the text"]),
+        ("sued", [], ["relation's quote not found in the text"]),
+        ("It rained", [], ["relation's quote is about neither of its ends"]),
+        ("in May", [[(42, 48)]], []),
+        ("She won against Acme Mills", [[(50, 76)]], []),
+    ],
+)
+def test_a_quote_must_be_about_an_end_of_its_relation(endpoint, quote, evidence, dropped):
+    relation = {"source": "e0", "type": "SUED", "target": "e1", "quote": quote}
+    answer(endpoint, extract=people("Ann Lee", "Acme Mills"), relate={"relations": [relation]})
+    found = extract("It rained in May. Ann Lee sued Acme Mills in May. She won against Acme Mills.", max_retries=0)
+    assert ([r.evidence for r in found.relations], list(found.dropped)) == (evidence, dropped)
+
+
+def test_one_sentence_may_state_two_periods(endpoint):
+    periods = [{"valid_from": "2001", "valid_to": "2005"}, {"valid_from": "2015"}, {"valid_from": "2015"}, {}]
+    relation = {"source": "e0", "type": "WORKS_FOR", "target": "e1", "quote": FACT}
+    answer(endpoint, relate={"relations": [relation | period for period in periods]})
+    assert [(r.valid_from, r.valid_to) for r in extract(FACT).relations] == [("2001", "2005"), ("2015", None)]
+
+
+def test_an_interruption_says_what_it_waits_for(endpoint, caplog):
+    class Interrupted:
+        def lazy_load(self):
+            yield Document(FACT)
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), caplog.at_level(logging.WARNING, "kgbuilder"):
+        list(KnowledgeGraph().extract(Interrupted()))
+    assert caplog.messages == ["Stopping: waiting for the model calls in flight to end."]

@@ -1,6 +1,7 @@
 """Chunks, dates, type names and finding words in a text."""
 
 import random
+import time
 
 import pytest
 from hypothesis import given
@@ -32,6 +33,14 @@ def test_sentences_lose_nothing(text):
     assert "".join("".join(text[start:end] for start, end in sentences(text)).split()) == "".join(text.split())
 
 
+def test_a_long_paragraph_is_split_as_a_short_one_and_quickly():
+    piece = "He said \"go. Now.\" and 'x' left. "
+    text, started = piece * 15_000, time.process_time()
+    assert [text[start:end] for start, end in sentences(text)] == [piece[a:b] for a, b in sentences(piece)] * 15_000
+    assert time.process_time() - started < 5
+    assert sentences("word " * 9000) == [(0, 44_999)]
+
+
 def test_chunks_end_at_sentences_and_start_at_sections():
     body = "Dr. Lee of Acme Ltd. went\nhome early. " * 8
     found = chunks(Document(id="d", text=f"# One\n\n{body}\n\n# Two\n\n{body * 3}"), 500)
@@ -59,6 +68,12 @@ def test_an_edit_changes_only_the_chunks_near_it():
         ("2019-06-02", "2019-06-02"),
         ("the 3rd day of May, 2020", "2020-05-03"),
         ("9/30/2019", "2019-09-30"),
+        ("20-Sep-2012", "2012-09-20"),
+        ("2019-06-12T10:00:00+1000", "2019-06-12"),
+        ("2019-06-12T10:00:00.2345Z", "2019-06-12"),
+        ("Tue, 11 Jun 2019 10:00:00 +1000", "2019-06-11"),
+        ("Tue Jun 11 10:00:00 2019", "2019-06-11"),
+        ("Monday, June 2019", "2019-06"),
         ("01/02/2024", None),
         ("1990s", None),
         ("12 June", None),
@@ -93,6 +108,9 @@ def test_a_normalised_type_is_stable_and_safe(text):
         ("青川物流", "他在青川物流工作", ["青川物流"]),
         ("Norvane Shiping", "for Norvane Shipping today", ["Norvane Shipping"]),
         ("Harbour Order HM-7042", "Harbour Order HM-7041", []),
+        ("Ann Lee has worked for Acme Mills in Oslo", "Ann Lee has never worked for Acme Mills in Oslo", []),
+        ("Ann Lee does work for Acme Mills", "Ann Lee doesn’t work for Acme Mills", []),
+        ("Ann Lee does not work for Acme", "Ann Lee doesn't work for Acme", ["Ann Lee doesn't work for Acme"]),
         ("", "text", []),
     ],
 )
