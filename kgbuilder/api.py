@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from kgbuilder.errors import ConfigurationError, DocumentError
@@ -10,7 +11,7 @@ from kgbuilder.ingestion.export import export_records
 from kgbuilder.ingestion.report import Report
 from kgbuilder.ingestion.sources import claim_files
 from kgbuilder.reading.files import list_files
-from kgbuilder.reading.inputs import Input, input_name, read_documents, read_record_input, split_inputs
+from kgbuilder.reading.inputs import Input, Records, input_name, read_documents, read_record_input, split_inputs
 from kgbuilder.records import Failure, Record
 from kgbuilder.schema import Schema, built_in_schema, read_schema
 from kgbuilder.settings import load_settings
@@ -50,12 +51,21 @@ class KnowledgeGraph:
         listing = list_files(paths, known={}, source=source, home=self._settings.home)
         return _records(self._pipeline.extract_all(read_documents(listing, others)), on_failure)
 
-    def load(self, records: str | os.PathLike[str] | Iterable[Record | dict[str, Any]]) -> Report:
+    def load(self, records: Records) -> Report:
         """Store records, given as a JSONL file or as objects. Nothing is extracted."""
-        stream = read_record_input(records)
+        stream = read_record_input(records, Record)
         run = self._start_run()
         run.forget_failures(names=[input_name(records)])
         return run.load(stream)
+
+    def train(
+        self, records: Records, out: str | os.PathLike[str], *, epochs: int = 8, from_scratch: bool = False
+    ) -> dict[str, Any]:
+        """Train a local extractor, for `model="local:OUT"`, and return its held-out scores. Needs no database."""
+        from kgbuilder.training.examples import Labelled
+        from kgbuilder.training.train import train
+
+        return train(read_record_input(records, Labelled), Path(out), epochs=epochs, from_scratch=from_scratch)
 
     def export(self) -> Iterator[Record]:
         """Every stored record, with the graph's entity ids."""

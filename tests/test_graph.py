@@ -64,6 +64,27 @@ def test_things_that_stay_apart(graph, first, second):
     assert len(names(graph)) == 2
 
 
+def test_namesakes_born_in_different_years_are_two(graph):
+    for year in ("1950", "1990"):
+        entities = {"John Smith": PERSON, year: "Date"}
+        graph.load([record(year, f"John Smith, born {year}", entities, [("John Smith", "BORN_ON", year)])])
+    assert names(graph) == ["1950", "1990", "John Smith", "John Smith"]
+
+
+def test_namesakes_that_a_record_relates_are_two(graph):
+    fact = ("Norvane Ltd", "OWNED_BY", "NORVANE")
+    graph.load([record("a", "Norvane Ltd belongs to NORVANE.", {"Norvane Ltd": ORG, "NORVANE": ORG}, [fact])])
+    assert facts(graph) == [fact]
+
+
+def test_a_shared_alias_does_not_join_two_names(graph):
+    for name in ("Austral Bus Company", "Alpine Brick Corporation"):
+        given = record(name, f"ABC is {name}", {name: ORG})
+        given["entities"][0]["mentions"].append((0, 3))
+        graph.load([given])
+    assert len(names(graph)) == 2
+
+
 def test_a_symmetric_fact_is_one_edge(graph):
     couple = {"Ann Lee": PERSON, "Bob Ek": PERSON}
     ways = [("Ann Lee", "SPOUSE_OF", "Bob Ek"), ("Bob Ek", "SPOUSE_OF", "Ann Lee")]

@@ -66,7 +66,7 @@ def test_a_technical_note(examples):
 
 
 def test_a_pronoun_stands_for_its_entity_even_across_chunks():
-    text = f"{'The hall was full. ' * 8}Rosa Kemeny is a violinist.\n\nShe was born in Szeged, on the coldest day of a long winter."
+    text = "The hall was full. " * 8 + "Rosa Kemeny is a violinist.\n\nShe was born in Szeged, in the middle of winter."
     found = extract(text, chunk_size=200)
     assert stated(found) == {("Rosa Kemeny", "BORN_IN", "Szeged")}
     assert found.quote(*found.relations[0].evidence).startswith("Rosa Kemeny is a violinist. … She was born")

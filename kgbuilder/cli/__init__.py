@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from kgbuilder.cli import db, graph
+from kgbuilder.cli import db, graph, training
 from kgbuilder.cli.terminal import show_logs, warn
 from kgbuilder.errors import ConfigurationError, KGBuilderError
 
@@ -16,6 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(graph.app)
+app.add_typer(training.app)
 app.add_typer(db.app, name="db")
 
 

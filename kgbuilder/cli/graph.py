@@ -8,7 +8,7 @@ import typer
 
 from kgbuilder.api import KnowledgeGraph
 from kgbuilder.cli.db import how_to_browse
-from kgbuilder.cli.options import Json, Model, Paths, Project, Schema, Source
+from kgbuilder.cli.options import Json, MinConfidence, Model, Paths, Project, RecordFile, Schema, Source
 from kgbuilder.cli.terminal import progress, say, say_json, say_table, warn
 from kgbuilder.ingestion.report import Report
 from kgbuilder.records import Failure
@@ -28,11 +28,12 @@ def ingest(
     model: Model = None,
     schema: Schema = None,
     source: Source = None,
+    min_confidence: MinConfidence = None,
     project: Project = None,
     as_json: Json = False,
 ) -> None:
     """Put documents into the graph. Unchanged ones are skipped."""
-    with KnowledgeGraph(model=model, schema_file=schema, project=project) as graph:
+    with KnowledgeGraph(model=model, schema_file=schema, min_confidence=min_confidence, project=project) as graph:
         with progress():
             report = graph.ingest(*paths, source=source)
         _finish(report, graph, as_json)
@@ -40,23 +41,30 @@ def ingest(
 
 @app.command()
 def extract(
-    paths: Paths, model: Model = None, schema: Schema = None, source: Source = None, project: Project = None
+    paths: Paths,
+    model: Model = None,
+    schema: Schema = None,
+    source: Source = None,
+    min_confidence: MinConfidence = None,
+    project: Project = None,
 ) -> None:
     """Print one record a document, with no database."""
     failures: list[Failure] = []
-    entities = 0
-    graph = KnowledgeGraph(model=model, schema_file=schema, project=project)
+    documents = 0
+    graph = KnowledgeGraph(model=model, schema_file=schema, min_confidence=min_confidence, project=project)
     for record in graph.extract(*paths, source=source, on_failure=failures.append):
         say(record.model_dump_json(exclude_none=True))
-        entities += len(record.entities)
-    if not entities and not failures:
-        warn("No entities were found.")
+        documents += 1
+        for gap in record.gaps:
+            warn(f"Warning: {record.id}: {gap}")
+    if not documents and not failures:
+        warn("No documents were found.")
     _exit_with(failures)
 
 
 @app.command()
 def load(
-    file: Annotated[str, typer.Argument(help="A JSONL file of records, or - for standard input.")],
+    file: RecordFile,
     schema: Schema = None,
     project: Project = None,
     as_json: Json = False,

@@ -1,5 +1,6 @@
 """The pipeline that the settings ask for."""
 
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,8 @@ from kgbuilder.settings import Settings
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
 
+log = logging.getLogger(__name__)
+
 
 def build_pipeline(settings: Settings, schema: Schema, model: "BaseChatModel | None") -> Pipeline:
     kind, _, folder = settings.model.partition(":")
@@ -22,6 +25,8 @@ def build_pipeline(settings: Settings, schema: Schema, model: "BaseChatModel | N
         )
     else:
         extractor = _chat_extractor(settings, schema, model)
+    for warning in extractor.warnings:
+        log.warning("Warning: %s", warning)
     return Pipeline(extractor, schema, settings)
 
 

@@ -8,7 +8,7 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import DamerauLevenshtein
 
 from kgbuilder.identity.variants import Variant
-from kgbuilder.names import PersonName, without_legal_form, words
+from kgbuilder.names import PersonName, legal_forms_differ, without_legal_form, words
 from kgbuilder.schema import VALUE_TYPES
 
 MIN_RATIO = 93
@@ -27,7 +27,8 @@ def match(first: Variant, second: Variant) -> Link | None:
     first, second = sorted((first, second), key=lambda variant: variant.id)
     if first.type != second.type or first.document != second.document or conflict(first, second):
         return None
-    if shared := first.names.keys() & second.names.keys():
+    # An alias that two different names share, such as "ABC", says little.
+    if shared := first.names.keys() & second.names.keys() & {first.form, second.form}:
         return Link(first.id, second.id, 1.0, f"both are called {first.names[max(sorted(shared), key=len)]!r}")
     if first.type not in VALUE_TYPES:
         for one, other in product(first.names.values(), second.names.values()):
@@ -38,8 +39,11 @@ def match(first: Variant, second: Variant) -> Link | None:
 
 def conflict(first: Variant, second: Variant) -> bool:
     """Whether the two must stay apart, whatever chain of links joins them."""
-    is_people = first.type == second.type == "Person"
-    return is_people and PersonName.parse(first.name).conflicts_with(PersonName.parse(second.name))
+    if any(second.traits.get(trait, value) != value for trait, value in first.traits.items()):
+        return True
+    if first.type == second.type == "Person":
+        return PersonName.parse(first.name).conflicts_with(PersonName.parse(second.name))
+    return first.type == second.type == "Organization" and legal_forms_differ(first.name, second.name)
 
 
 def _misspelt(one: str, other: str) -> float:

@@ -6,9 +6,10 @@ from functools import cached_property
 from pydantic import BaseModel, ConfigDict
 
 from kgbuilder.dates import iso_date
+from kgbuilder.identity.traits import traits_of
 from kgbuilder.names import PersonName, is_pronoun, name_key, tidy, without_legal_form, words
 from kgbuilder.records import Entity, Record, digest
-from kgbuilder.schema import THEME
+from kgbuilder.schema import THEME, VALUE_TYPES
 
 # Each contract has its own "Agreement" and its own "Territory".
 LOCAL_TYPES = frozenset({"Agreement", "DefinedTerm", "Amount", "Number"})
@@ -25,6 +26,8 @@ class Variant(BaseModel):
     type: str
     name: str
     aliases: tuple[str, ...] = ()
+    # What tells namesakes apart, such as a year of birth. Variants that differ in a trait are never one entity.
+    traits: dict[str, str] = {}
     # Set when no spelling means anything outside this document.
     document: str | None = None
 
@@ -38,17 +41,34 @@ class Variant(BaseModel):
         spellings = (self.name, *self.aliases)
         return {normal_form(s, self.type): s for s in reversed(spellings) if self.document or travels(s, self.type)}
 
+    @cached_property
+    def form(self) -> str:
+        return normal_form(self.name, self.type)
+
     @property
     def keys(self) -> list[str]:
         return sorted({digest(self.document, form) for form in self.names})
 
 
-def variant_of(entity: Entity, record: Record) -> Variant:
+def variants_of(record: Record) -> dict[str, Variant]:
+    """The variant of each of a record's entities."""
+    traits = traits_of(record)
+    variants = {entity.id: _variant(entity, record, traits[entity.id]) for entity in record.entities}
+    # A text that relates two namesakes, a father and his son, says that they are two.
+    for relation in record.relations:
+        if variants[relation.source].names.keys() & variants[relation.target].names.keys():
+            for end in (relation.source, relation.target):
+                traits[end][f"place in {record.id}"] = end
+    return {entity.id: _variant(entity, record, traits[entity.id]) for entity in record.entities}
+
+
+def _variant(entity: Entity, record: Record, traits: dict[str, str]) -> Variant:
     spellings = set() if entity.type == THEME else {record.quote(span) for span in entity.mentions}
     local = {name_key(alias) for alias in entity.local_aliases}
     aliases = sorted(s for s in spellings - {entity.name} if name_key(s) not in local and not is_pronoun(s))
     is_local = not any(travels(spelling, entity.type) for spelling in (entity.name, *aliases))
-    return Variant(type=entity.type, name=entity.name, aliases=tuple(aliases), document=record.id if is_local else None)
+    document = record.id if is_local else None
+    return Variant(type=entity.type, name=entity.name, aliases=tuple(aliases), traits=traits, document=document)
 
 
 def travels(spelling: str, kind: str) -> bool:
@@ -64,7 +84,9 @@ def travels(spelling: str, kind: str) -> bool:
 
 def normal_form(spelling: str, kind: str) -> str:
     if kind == "Date":
-        return iso_date(spelling) or name_key(spelling)
+        return iso_date(spelling) or tidy(spelling)
+    if kind in VALUE_TYPES:
+        return tidy(spelling)
     if kind == "Person":
         return "".join(PersonName.parse(spelling).words) or tidy(spelling)
     return "".join(without_legal_form(words(spelling)) if kind == "Organization" else words(spelling)) or tidy(spelling)

@@ -38,7 +38,7 @@ class Report(BaseModel):
         self.entities += len(record.entities)
         self.relations += len(record.relations)
         self.dropped = dict(Counter(self.dropped) + Counter(record.dropped))
-        self.warnings += [f"{record.id}: {gap}" for gap in record.gaps][: MAX_WARNINGS - len(self.warnings)]
+        self.warnings += [f"{record.id}: {gap}" for gap in record.gaps][: max(MAX_WARNINGS - len(self.warnings), 0)]
         names = {entity.id: entity.name for entity in record.entities}
         for relation in sorted(record.relations, key=lambda relation: -relation.confidence):
             is_fresh = all(fact.type != relation.type for fact in self.sample)

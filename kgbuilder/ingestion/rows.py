@@ -4,7 +4,7 @@ import json
 from bisect import bisect_right
 from dataclasses import dataclass
 
-from kgbuilder.identity.variants import Variant, variant_of
+from kgbuilder.identity.variants import Variant, variants_of
 from kgbuilder.models.embeddings import Embedder
 from kgbuilder.reading.segments import chunks
 from kgbuilder.records import Properties, Record, digest
@@ -33,7 +33,7 @@ def prepare(records: list[Record], *, schema: Schema, chunk_size: int, embedder:
 
 
 def _prepare(record: Record, schema: Schema, chunk_size: int) -> Prepared:
-    variants = {entity.id: variant_of(entity, record) for entity in record.entities}
+    variants = variants_of(record)
     parts = chunks(record, chunk_size)
     ends = [chunk.end for chunk in parts[:-1]]
     document = {

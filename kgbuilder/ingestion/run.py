@@ -54,6 +54,7 @@ class Run:
 
     def ingest(self, documents: Iterable[Document | Failure], pipeline: Pipeline) -> Report:
         sources = self._project.sources()
+        self._report.warnings += pipeline.warnings
 
         @cache
         def ids_in(file: str) -> set[str]:

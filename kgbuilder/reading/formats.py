@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from kgbuilder.dates import iso_date
 from kgbuilder.errors import DocumentError, explain
-from kgbuilder.records import MAX_CHARACTERS, Document, Failure, Record
+from kgbuilder.records import MAX_CHARACTERS, Document, Failure
 
 TEXT_SUFFIXES = frozenset({".txt", ".text", ".md", ".markdown", ".rst"})
 SUFFIXES = TEXT_SUFFIXES | {".jsonl"}
@@ -47,8 +47,8 @@ def read_text(stream: BinaryIO) -> str:
     return str(text).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_records(lines: Iterable[bytes], name: str) -> Iterator[Record | Failure]:
-    return _json_lines(lines, name, lambda row: _encodable(Record.model_validate(row)))
+def read_records(lines: Iterable[bytes], name: str, kind: type[D]) -> Iterator[D | Failure]:
+    return _json_lines(lines, name, lambda row: _encodable(kind.model_validate(row)))
 
 
 def make_document(name: str, text: str, *, metadata: dict[str, Any] | None = None, file: str | None = None) -> Document:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from kgbuilder.errors import ConfigurationError, DocumentError
 from kgbuilder.reading.files import Listing, require_paths
-from kgbuilder.reading.formats import make_document, read_file, read_records, read_text
+from kgbuilder.reading.formats import D, make_document, read_file, read_records, read_text
 from kgbuilder.records import Document, Failure, Record, digest
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from langchain_core.documents import Document as LangChainDocument
 
 Input: TypeAlias = "str | os.PathLike[str] | LangChainDocument | BaseLoader | Iterable[Input]"
+Records: TypeAlias = str | os.PathLike[str] | Iterable[Record | dict[str, Any]]
 STDIN = "-"
 
 
@@ -92,16 +93,16 @@ def _from_langchain(document: "LangChainDocument") -> Document | Failure:
         return Failure(document=name, message=str(error))
 
 
-def read_record_input(given: str | os.PathLike[str] | Iterable[Record | dict[str, Any]]) -> Iterator[Record | Failure]:
+def read_record_input(given: Records, kind: type[D]) -> Iterator[D | Failure]:
     if not isinstance(given, str | os.PathLike):
         rows = (row.model_dump(mode="json") if isinstance(row, Record) else row for row in given)
-        return read_records((json.dumps(row, default=str).encode() for row in rows), input_name(given))
+        return read_records((json.dumps(row, default=str).encode() for row in rows), input_name(given), kind)
     if given == STDIN:
-        return read_records(sys.stdin.buffer, input_name(given))
+        return read_records(sys.stdin.buffer, input_name(given), kind)
     path = Path(given)
     if path.is_dir() or not os.access(path, os.R_OK):
         raise ConfigurationError(f"{path} does not exist or cannot be read. Give the path of a JSONL file of records.")
-    return read_records(_lines(path), input_name(given))
+    return read_records(_lines(path), input_name(given), kind)
 
 
 def _lines(path: Path) -> Iterator[bytes]:

@@ -14,6 +14,7 @@ from kgbuilder.models.reader.storage import load_network, load_tokenizer, read_c
 from kgbuilder.records import Failure
 from kgbuilder.schema import entity_type, relation_type
 from kgbuilder.training.examples import Labelled, card_for, examples
+from kgbuilder.training.scores import held_out_scores
 
 MIN_DOCUMENTS = 10
 MAX_HELD_OUT = 300
@@ -21,8 +22,8 @@ log = logging.getLogger(__name__)
 
 
 def train(given: Iterable[Labelled | Failure], out: Path, *, epochs: int, from_scratch: bool) -> dict[str, Any]:
-    from kgbuilder.training.scores import held_out_scores
-
+    if epochs < 1:
+        raise ConfigurationError("Training needs at least one epoch.")
     learned, held_out = split(usable(given))
     card = card_for(learned + held_out)
     if not card.entity_types:
