@@ -247,3 +247,8 @@ def test_an_interruption_says_what_it_waits_for(endpoint, caplog):
     with pytest.raises(KeyboardInterrupt), caplog.at_level(logging.WARNING, "kgbuilder"):
         list(KnowledgeGraph().extract(Interrupted()))
     assert caplog.messages == ["Stopping: waiting for the model calls in flight to end."]
+
+
+def test_an_ambiguous_date_is_not_guessed(endpoint):
+    (found,) = KnowledgeGraph().extract(write("a.jsonl", json.dumps({"id": 1, "text": FACT, "date": "05/03/2024"})))
+    assert (found.date, found.gaps) == (None, ["its date '05/03/2024' is unclear: write it as YYYY-MM-DD"])

@@ -45,12 +45,6 @@ def test_bad_json_lines_are_named_and_the_rest_is_read():
     ]
 
 
-def test_an_ambiguous_date_fails_its_line():
-    (failure,) = read_file(write("a.jsonl", '{"id": 1, "text": "x", "date": "05/03/2024"}'), "a")
-    assert failure.document == "a:1"
-    assert failure.message == "The date '05/03/2024' is unclear. Write it as YYYY-MM-DD, or rename the key."
-
-
 def test_walking_a_folder():
     for name in ("a.md", "deep/b c.TXT", ".hidden.md", ".git/x.md", "~$lock.txt", "home/y.md", "photo.png"):
         write(f"notes/{name}", "text")

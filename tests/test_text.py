@@ -41,6 +41,12 @@ def test_a_long_paragraph_is_split_as_a_short_one_and_quickly():
     assert sentences("word " * 9000) == [(0, 44_999)]
 
 
+def test_a_speech_is_split_into_its_sentences():
+    text = "He rose. “It is late. Shall we go?” said he. “Yes.” They left."
+    wanted = ["He rose.", "“It is late.", "Shall we go?” said he.", "“Yes.”", "They left."]
+    assert [text[start:end] for start, end in sentences(text)] == wanted
+
+
 def test_chunks_end_at_sentences_and_start_at_sections():
     body = "Dr. Lee of Acme Ltd. went\nhome early. " * 8
     found = chunks(Document(id="d", text=f"# One\n\n{body}\n\n# Two\n\n{body * 3}"), 500)

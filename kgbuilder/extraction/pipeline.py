@@ -121,7 +121,7 @@ class Pipeline:
             category=state.category,
             entities=state.entities,
             relations=state.relations,
-            gaps=[*sorted(set(state.unread)), *_gaps(state)],
+            gaps=[*sorted(set(state.unread)), *_date_gaps(document), *_gaps(state)],
             dropped=dict(state.dropped),
             fingerprint=self.fingerprint,
         )
@@ -213,6 +213,11 @@ def _step(place: str, stop: threading.Event) -> Iterator[None]:
         yield
     except DocumentError as error:
         raise DocumentError(f"{place}: {error}") from None
+
+
+def _date_gaps(document: Document) -> list[str]:
+    given = document.metadata.get("date")
+    return [f"its date {given!r:.80} is unclear: write it as YYYY-MM-DD"] if given and not document.date else []
 
 
 def _gaps(state: State) -> list[str]:

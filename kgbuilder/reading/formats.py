@@ -72,8 +72,6 @@ def _encodable(document: D) -> D:
 def _row_document(row: Any, file_id: str) -> Document:
     if not isinstance(row, dict) or not {"id", "text"} <= row.keys():
         raise DocumentError('Each line must be an object with "id" and "text".')
-    if row.get("date") and not iso_date(str(row["date"])):
-        raise DocumentError(f"The date {row['date']!r:.80} is unclear. Write it as YYYY-MM-DD, or rename the key.")
     return make_document(row.pop("id"), row.pop("text"), metadata=row, file=file_id)
 
 

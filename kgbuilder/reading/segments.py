@@ -16,6 +16,9 @@ from kgbuilder.records import Document, Span, digest
 _HEADING = re.compile(r"^(?:#{1,6}[ \t]+(\S.{0,200})|(\S.{0,200})\n(?:={3,}|-{3,}|~{3,})[ \t]*)$", re.MULTILINE)
 _PARAGRAPH = re.compile(r"\n[ \t\r]*\n")
 _SPACE = re.compile(r"\s+")
+_NO_QUOTES = str.maketrans('"“”', "   ")
+_OPENS_QUOTE = re.compile(r'(?<=\s)["“]\S')
+_GOES_ON = re.compile(r'(?<=["”]\s)[a-z]')  # “Why?” said he.
 # sentencex is quadratic in a paragraph's quotes, so it reads a window at a time, and a margin to close open quotes.
 _WINDOW, _MARGIN = 8000, 2000
 
@@ -31,11 +34,13 @@ class Chunk:
 
 
 def sentences(text: str) -> list[Span]:
+    # sentencex never splits inside quotation marks, and a speech can fill a page.
+    unquoted = text.translate(_NO_QUOTES)
     cuts, start = [0], 0
     while start < len(text):
-        found = sentencex.get_sentence_boundaries("en", text[start : start + _WINDOW + _MARGIN])
+        found = sentencex.get_sentence_boundaries("en", unquoted[start : start + _WINDOW + _MARGIN])
         ends = [start + boundary["end_index"] for boundary in found if 0 < boundary["end_index"] <= _WINDOW]
-        cuts += ends
+        cuts += [end - bool(_OPENS_QUOTE.match(text, end - 1)) for end in ends if not _GOES_ON.match(text, end)]
         start = ends[-1] if ends else start + _WINDOW
     spans = (_trimmed(text, *span) for span in pairwise([*cuts, len(text)]))
     return [(start, end) for start, end in spans if start < end]
