@@ -169,7 +169,9 @@ class PublicSets:
     def cuad(self) -> Iterator[dict]:
         general = [kind for kind in self.general if kind not in {"HEADQUARTERED_IN", "LOCATED_IN", "OWNED_BY"}]
         for record in self.read("legal/cuad"):
-            text = record["text"]
+            # What follows the parties teaches little, and would take a sixth of the training time.
+            named = [spans(name, record["text"]) for listed in record["parties"] for name in party_names(listed)]
+            text = record["text"][: max((found[0][1] for found in named if found), default=0) + 600].rpartition(" ")[0]
             terms = {" ".join(match[1].split()): match.span(1) for match in reversed(list(TERM.finditer(text)))}
             titles = [" ".join(match[1].split()) for match in TITLE.finditer(text)][:1]
             entities = [{"id": "@", "type": "Agreement", "mentions": [s for t in titles for s in spans(t, text)]}]

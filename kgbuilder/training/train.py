@@ -34,7 +34,7 @@ def train(given: Iterable[Labelled | Failure], out: Path, *, epochs: int, from_s
         raise ConfigurationError(f"Cannot make the folder {out}: {error.strerror}. Choose another --out.") from None
     if not from_scratch:
         shipped = read_card(SHIPPED)
-        card = replace(card, encoder=shipped.encoder, layers=shipped.layers, rank=shipped.rank)
+        card = replace(card, encoder=shipped.encoder, layers=shipped.layers, frozen=shipped.frozen, rank=shipped.rank)
     tokenizer = load_tokenizer(card)
     network = load_network(card, None if from_scratch else SHIPPED)
     log.info("Training on %d documents, on the %s; %d are held out", len(learned), network.device.type, len(held_out))

@@ -21,6 +21,8 @@ class Card:
     roles: dict[str, bool] = field(default_factory=dict)
     encoder: str = "FacebookAI/roberta-base"
     layers: int = 8
+    # The lowest layers get no adapters, which spares training their backward pass.
+    frozen: int = 3
     rank: int = 48
     # A logit times the first number, plus the second, is the logit of a calibrated confidence.
     calibration: tuple[float, float] = (1.0, 0.0)

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, one_hot
 
 from kgbuilder.models.reader.card import QUALIFIERS
-from kgbuilder.models.reader.network import BEGIN, INSIDE, OUTSIDE, Adapted, Network, WordRange, decode
+from kgbuilder.models.reader.network import BEGIN, INSIDE, OUTSIDE, Network, WordRange, decode
 from kgbuilder.models.reader.windows import Window
 
 LEARNING_RATE = 6e-4
@@ -48,8 +48,8 @@ def fit(network: Network, examples: list[Example], *, epochs: int, mask_token: i
     network.encoder.train(on_gpu)  # On a CPU, the encoder's dropout would take a fifth of the time.
     if halved := _has_bfloat16(network):
         for module in network.modules():
-            if isinstance(module, Adapted):
-                module.layer.bfloat16()  # Once, rather than at every step.
+            if isinstance(module, torch.nn.Linear) and not module.weight.requires_grad:
+                module.bfloat16()  # Once, rather than at every step.
     for epoch, batches in enumerate(plan, 1):
         total = torch.zeros((), device=network.device)
         for batch in batches:
@@ -93,7 +93,7 @@ def _has_bfloat16(network: Network) -> bool:
 
 def _batches(examples: list[Example], tokens: int, rng: random.Random) -> Iterator[list[Example]]:
     batches: list[list[Example]] = [[]]
-    for example in sorted(examples, key=lambda example: len(example.window.tokens) * rng.uniform(0.8, 1.2)):
+    for example in sorted(examples, key=lambda example: len(example.window.tokens) * rng.uniform(0.95, 1.05)):
         if len(batches[-1]) * len(example.window.tokens) >= tokens:
             batches.append([])
         batches[-1].append(example)
@@ -194,7 +194,7 @@ def _loss(network: Network, batch: list[Example]) -> Tensor:
     total = (
         _one_of(scored.boundaries, tags)
         + _one_of(scored.kinds, types)
-        + binary_cross_entropy_with_logits(scored.facts, scored.true.float(), scored.known, reduction="sum")
+        + binary_cross_entropy_with_logits(scored.facts, scored.true.float(), scored.known, reduction="sum") * 2
         + binary_cross_entropy_with_logits(scored.pairs[..., 0], same, real, reduction="sum") / 5
         + cross_entropy(scored.categories, torch.tensor(categories, device=network.device), reduction="sum") / 5
     )

@@ -40,11 +40,12 @@ class Network(nn.Module):
     def __init__(self, encoder: Any, card: Card) -> None:
         super().__init__()
         self.encoder = encoder.requires_grad_(False)
-        for name, module in list(encoder.encoder.named_modules()):
-            if isinstance(module, nn.Linear):
-                encoder.encoder.set_submodule(name, Adapted(module, card.rank))
-            elif isinstance(module, nn.LayerNorm):
-                module.requires_grad_(True)
+        for layer in encoder.encoder.layer[card.frozen :]:
+            for name, module in list(layer.named_modules()):
+                if isinstance(module, nn.Linear):
+                    layer.set_submodule(name, Adapted(module, card.rank))
+                elif isinstance(module, nn.LayerNorm):
+                    module.requires_grad_(True)
         size = encoder.config.hidden_size
         self.dropout = nn.Dropout(0.1)
         self.category = nn.Linear(size, len(CATEGORIES))
