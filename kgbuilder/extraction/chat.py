@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError, WrapValidator, field_validator
 
 from kgbuilder.extraction.extractor import EntityClaim, Passage, RelationClaim
 from kgbuilder.models.gateway import Gateway
-from kgbuilder.records import Category, Entity, digest
+from kgbuilder.records import Category, Entity, Relation, digest
 from kgbuilder.schema import RelationSpec, Schema
 
 
@@ -72,6 +72,10 @@ class ChatExtractor:
             "text": passage.chunk.text,
         }
         return self._gateway.call("relate", data, Relations).relations
+
+    def reconcile(self, relations: list[Relation]) -> list[Relation]:
+        """All of them: a chat model's confidence is too rough to settle a contradiction."""
+        return relations
 
 
 def _aliases(entity: Entity) -> dict[str, list[str]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from kgbuilder.reading.segments import Chunk
-from kgbuilder.records import Category, Entity, Part, Properties, Span
+from kgbuilder.records import Category, Entity, Part, Properties, Relation, Span
 
 
 class EntityClaim(Part):
@@ -34,6 +34,8 @@ class TaggedEntity(EntityClaim):
     """From a model that points at the text itself. Offsets count from the start of the document."""
 
     mentions: list[Span]
+    # Names that the text relates it to, and that therefore are not its own: "Sony Music is owned by Sony".
+    apart_from: list[str] = []
 
 
 class TaggedRelation(RelationClaim):
@@ -70,3 +72,6 @@ class Extractor(Protocol):
         self, passage: Passage, entities: list[Entity], orphans: list[Entity]
     ) -> Sequence[RelationClaim | None]:
         """`entities` are those that the passage or the one before it mentions; `orphans` is a retry's feedback."""
+
+    def reconcile(self, relations: list[Relation]) -> list[Relation]:
+        """Of a whole document's relations, those to keep."""

@@ -15,7 +15,7 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.types import Send
 
 from kgbuilder.errors import DocumentError
-from kgbuilder.extraction.extractor import Extractor, Passage, Unreadable
+from kgbuilder.extraction.extractor import Extractor, Passage, TaggedEntity, Unreadable
 from kgbuilder.extraction.grounding import Grounder
 from kgbuilder.extraction.resolve import resolve
 from kgbuilder.reading.segments import Chunk, chunks
@@ -34,6 +34,7 @@ class State:
     stop: threading.Event
     category: Category = "other"
     found: Annotated[list[Entity], operator.add] = field(default_factory=list)
+    apart: Annotated[list[tuple[str, str]], operator.add] = field(default_factory=list)
     entities: list[Entity] = field(default_factory=list)
     stated: Annotated[list[Relation], operator.add] = field(default_factory=list)
     dropped: Annotated[Counter[str], operator.add] = field(default_factory=Counter)
@@ -142,10 +143,12 @@ class Pipeline:
         except Unreadable as reason:
             return {"unread": [str(reason)]}
         found = [entity for claim in claims if (entity := grounder.entity(claim, state.passage.chunk))]
-        return {"found": found, "dropped": grounder.dropped}
+        apart = [(claim.name, name) for claim in claims if isinstance(claim, TaggedEntity) for name in claim.apart_from]
+        return {"found": found, "apart": apart, "dropped": grounder.dropped}
 
     def _resolve(self, state: State) -> dict[str, Any]:
-        return {"entities": resolve(state.found, state.document.text, is_legal=state.category == "legal")}
+        is_legal = state.category == "legal"
+        return {"entities": resolve(state.found, state.document.text, apart=state.apart, is_legal=is_legal)}
 
     def _to_relate(self, state: State) -> list[Send]:
         starts = [chunk.start for chunk in state.chunks]
@@ -176,7 +179,7 @@ class Pipeline:
         return {"stated": confident, "dropped": grounder.dropped}
 
     def _audit(self, state: State) -> dict[str, Any]:
-        relations = self._distinct(state.stated)
+        relations = self._extractor.reconcile(self._distinct(state.stated))
         related = {end for relation in relations for end in (relation.source, relation.target)}
         counted = [entity for entity in state.entities if entity.type not in VALUE_TYPES]
         orphans = [entity for entity in counted if entity.id not in related]
@@ -188,11 +191,10 @@ class Pipeline:
     def _distinct(self, stated: list[Relation]) -> list[Relation]:
         """One statement for each fact, period and place in the text: a retry may repeat one in other words."""
         kept: dict[tuple[str, ...], list[Relation]] = defaultdict(list)
-        for relation in stated:
+        for relation in sorted(stated, key=lambda r: (r.evidence[-1][1], not (r.valid_from or r.valid_to))):
             ends = [relation.source, relation.target]
             same = kept[relation.type, *(sorted(ends) if self._schema.is_symmetric(relation.type) else ends)]
-            start, end = relation.evidence[-1]
-            here = [other for other in same if start < other.evidence[-1][1] and other.evidence[-1][0] < end]
+            here = same[bisect_right(same, relation.evidence[-1][0], key=lambda other: other.evidence[-1][1]) :]
             period = relation.valid_from, relation.valid_to
             if not any(period in {(other.valid_from, other.valid_to), (None, None)} for other in here):
                 same.append(relation)

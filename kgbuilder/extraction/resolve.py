@@ -35,11 +35,18 @@ class _Group:
         return {span for part in self.parts for span in part.mentions}
 
 
-def resolve(found: list[Entity], text: str, *, is_legal: bool = False) -> list[Entity]:
-    """Entities with temporary ids, in order of first mention."""
+def resolve(
+    found: list[Entity], text: str, *, apart: Iterable[tuple[str, str]] = (), is_legal: bool = False
+) -> list[Entity]:
+    """Entities with temporary ids, in order of first mention. `apart` pairs names that are known to be two things."""
+    two = {frozenset(map(name_key, pair)) for pair in apart}
+
+    def allowed(homes: dict[_Group, _Group]) -> dict[_Group, _Group]:
+        return {a: b for a, b in homes.items() if {name_key(a.name), name_key(b.name)} not in two}
+
     groups = _same_name(found, text)
-    groups = _absorb(groups, _fuller_people([group for group in groups if group.type == "Person"]))
-    groups = _absorb(groups, _fuller_names(groups))
+    groups = _absorb(groups, allowed(_fuller_people([group for group in groups if group.type == "Person"])))
+    groups = _absorb(groups, allowed(_fuller_names(groups)))
     entities = [_merged(group) for group in groups]
     _complete_mentions(entities, text)
     entities = sorted((entity for entity in entities if entity.mentions), key=lambda entity: entity.mentions[0])

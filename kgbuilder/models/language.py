@@ -4,15 +4,16 @@ import re
 from functools import cache
 from typing import Any
 
-_ENGLISH = frozenset("the of and to is was were for with that by at from his her it this or are not has".split())
-MIN_LETTERS = 25
+# None of these is a common word in a neighbouring language, as "is", "was", "of" and "for" are.
+_ENGLISH = frozenset("the and were with that from his she they this which are not has been it".split())
+MIN_BYTES = 25
 
 
 def foreign_language(text: str) -> str | None:
     """The code of the text's language, if that is clearly not English."""
     words = re.findall(r"[^\W\d_]+", text.lower())
     # Names sway the identifier, so English function words overrule it; they also spare most texts its start-up.
-    if sum(map(len, words)) < MIN_LETTERS or sum(word in _ENGLISH for word in words) >= len(words) / 12:
+    if len("".join(words).encode()) < MIN_BYTES or sum(word in _ENGLISH for word in words) >= len(words) / 25:
         return None
     language, probability = _identifier().classify(" ".join(words))
     return str(language) if language != "en" and probability > 0.99 else None

@@ -1,7 +1,7 @@
 """Records as the labelled windows that the reader learns from."""
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, Literal
 
@@ -31,13 +31,15 @@ class Labelled(Record):
 
 def card_for(records: list[Labelled]) -> Card:
     kinds = {entity.type for record in records for entity in record.entities} - {"", THEME}
-    is_role: dict[str, set[bool | None]] = defaultdict(set)
+    # For each type, how often the agreement is its source, its target, or neither.
+    uses: dict[str, Counter[bool | None]] = defaultdict(Counter)
     for record in records:
         agreement = _agreement(record)
         for relation in record.relations:
-            is_role[relation.type].add({relation.source: True, relation.target: False}.get(agreement))
-    roles = {kind: uses == {True} for kind, uses in sorted(is_role.items()) if uses in ({True}, {False})}
-    return Card(entity_types=sorted(kinds), labels=[*QUALIFIERS, *sorted(is_role)], roles=roles)
+            uses[relation.type][{relation.source: True, relation.target: False}.get(agreement)] += 1
+    usual = {kind: counts.most_common(1)[0][0] for kind, counts in sorted(uses.items())}
+    roles = {kind: is_source for kind, is_source in usual.items() if is_source is not None}
+    return Card(entity_types=sorted(kinds), labels=[*QUALIFIERS, *usual], roles=roles)
 
 
 def examples(record: Labelled, card: Card, tokenizer: Any) -> Iterator[Example]:
@@ -63,7 +65,7 @@ def examples(record: Labelled, card: Card, tokenizer: Any) -> Iterator[Example]:
                     (here if is_here else elsewhere).append((numbers[source], numbers[target], label))
         yield Example(
             window=window,
-            category=CATEGORIES.index(record.category) if "category" in record.model_fields_set else None,
+            category=CATEGORIES.index(record.category),
             mentions={words: numbers[name] for words, name in named.items()},
             types=[_possible_types(kinds[name], card) for name in numbers],
             facts=here,
@@ -83,6 +85,8 @@ def _facts(record: Labelled, card: Card) -> Iterator[tuple[Relation, str, str, s
     for relation in record.relations:
         source, target = relation.source, relation.target
         if relation.type in card.roles:
+            if _agreement(record) not in {source, target}:
+                continue
             source = target = target if card.roles[relation.type] else source
         pairs = [(source, target)] + [(target, source)] * built_in_schema().is_symmetric(relation.type)
         for pair in pairs:

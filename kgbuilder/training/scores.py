@@ -6,8 +6,9 @@ from typing import Any
 
 from kgbuilder.extraction.local.extractor import LocalExtractor
 from kgbuilder.extraction.pipeline import Pipeline
+from kgbuilder.models.reader.storage import read_card
 from kgbuilder.records import Document, Record
-from kgbuilder.schema import built_in_schema
+from kgbuilder.schema import THEME, built_in_schema
 from kgbuilder.settings import Settings
 from kgbuilder.training.examples import Labelled
 
@@ -16,7 +17,7 @@ def held_out_scores(records: list[Labelled], folder: Path) -> dict[str, Any]:
     """An entity is right if it has a labelled mention and that one's type; a relation, if its ends and type are."""
     pipeline = Pipeline(LocalExtractor(folder, built_in_schema(), None), built_in_schema(), Settings.model_validate({}))
     complete = [record for record in records if record.coverage != "pair"]
-    taught = {relation.type for record in records for relation in record.relations}
+    taught = set(read_card(folder).relation_types)
     entities: Counter[str] = Counter()
     relations: dict[str, Counter[str]] = defaultdict(Counter)
     for gold, found in zip(
@@ -26,7 +27,8 @@ def held_out_scores(records: list[Labelled], folder: Path) -> dict[str, Any]:
         owner = {span: entity.id for entity in gold.entities for span in entity.mentions}
         ids = {e.id: next((owner[span] for span in e.mentions if span in owner), f"?{e.id}") for e in found.entities}
         if gold.coverage == "all":
-            _tally(entities, {(e.id, e.type) for e in gold.entities}, {(ids[e.id], e.type) for e in found.entities})
+            named = {(e.id, e.type) for e in gold.entities if e.type != THEME}
+            _tally(entities, named, {(ids[e.id], e.type) for e in found.entities})
         for kind in taught if gold.checked is None else taught.intersection(gold.checked):
             order = frozenset if built_in_schema().is_symmetric(kind) else tuple
             wanted = {order((r.source, r.target)) for r in gold.relations if r.type == kind}

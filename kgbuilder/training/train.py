@@ -1,6 +1,7 @@
 """`kgbuilder train`: records in, a model folder and its held-out scores out."""
 
 import logging
+import tempfile
 import zlib
 from collections.abc import Iterable
 from dataclasses import replace
@@ -30,8 +31,9 @@ def train(given: Iterable[Labelled | Failure], out: Path, *, epochs: int, from_s
         raise ConfigurationError("The records have no entities with a type, so there is nothing to learn.")
     try:
         out.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=out).close()
     except OSError as error:
-        raise ConfigurationError(f"Cannot make the folder {out}: {error.strerror}. Choose another --out.") from None
+        raise ConfigurationError(f"Cannot write to the folder {out}: {error.strerror}. Choose another --out.") from None
     if not from_scratch:
         shipped = read_card(SHIPPED)
         card = replace(card, encoder=shipped.encoder, layers=shipped.layers, frozen=shipped.frozen, rank=shipped.rank)

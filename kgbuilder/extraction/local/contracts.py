@@ -20,8 +20,12 @@ _ANY = re.compile(r"(?i)\b(agreement|contract|amendment|addendum|licen[cs]e|leas
 def title(opening: Scene) -> Span | None:
     """The agreement's own name: the first that the reader found, or else the word that the text uses for it."""
     head = opening.document[:PREAMBLE]
-    word = _ITSELF.search(head) or _ANY.search(head)
-    return next((m.span for m in opening.mentions if m.type == AGREEMENT), word.span(1) if word else None)
+    itself = _ITSELF.search(head)
+    titles = [mention.span for mention in opening.mentions if mention.type == AGREEMENT]
+    if itself:  # In "This Amendment changes the Supply Agreement", that title is another agreement's.
+        titles = [t for t in titles if t[0] < itself.end() or itself[1].lower() in opening.text(t).lower()]
+    word = itself or _ANY.search(head)
+    return next(iter(titles), word.span(1) if word else None)
 
 
 def agreement_claims(scene: Scene, name: Span) -> Iterator[TaggedEntity]:

@@ -2,21 +2,23 @@
 
 import hashlib
 import re
+from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 from kgbuilder.errors import ConfigurationError
 from kgbuilder.extraction.extractor import EntityClaim, Passage, RelationClaim, TaggedEntity, Unreadable
 from kgbuilder.extraction.local import contracts
-from kgbuilder.extraction.local.facts import company, owners, scored_facts
+from kgbuilder.extraction.local.facts import company, consistent, owners, scored_facts
 from kgbuilder.extraction.local.patterns import entailed_facts
 from kgbuilder.extraction.local.scene import Scene
 from kgbuilder.models.language import foreign_language
-from kgbuilder.models.reader.card import SAME
+from kgbuilder.models.reader.card import QUALIFIERS, SAME
 from kgbuilder.models.reader.reader import Mention, Reader
 from kgbuilder.models.reader.storage import CARD, WEIGHTS
 from kgbuilder.names import is_pronoun
-from kgbuilder.records import Category, Entity, Span
-from kgbuilder.schema import AGREEMENT, DEFINED_TERM, KINDS_OF_THING, THING, Schema, built_in_schema
+from kgbuilder.records import Category, Entity, Relation, Span
+from kgbuilder.schema import AGREEMENT, DEFINED_TERM, KINDS_OF_THING, THING, RelationSpec, Schema, built_in_schema
 
 MIN_CONFIDENCE = 0.7
 MIN_MENTION = 0.6
@@ -34,7 +36,7 @@ class LocalExtractor:
         self._min_confidence = MIN_CONFIDENCE if min_confidence is None else min_confidence
         card = self._reader.card
         self._relation_types = {*card.relation_types, "DEFINES", "MENTIONED_WITH"}
-        self._patterns = {k: s for k, s in schema.relations.items() if s.pattern and k not in self._relation_types}
+        self._patterns = {k: s for k, s in schema.relations.items() if s.pattern and not self._is_trained(k, s)}
         weights = hashlib.sha256((folder / CARD).read_bytes() + (folder / WEIGHTS).read_bytes())
         self.fingerprint = {"model": f"local:{weights.hexdigest()[:12]}"}
         self.warnings = [] if schema is built_in_schema() else self._unserved()
@@ -54,6 +56,8 @@ class LocalExtractor:
         scene = self._scene(passage)
         is_legal = passage.category == "legal"
         aliases = contracts.party_aliases(scene) if is_legal else _other_names(scene, passage.category)
+        # In a long story one wrong guess would split a character for good.
+        apart = {} if passage.category == "narrative" else _related_names(scene)
         claims: list[EntityClaim] = []
         for mention in scene.mentions:
             named = aliases.get(mention, mention)
@@ -61,7 +65,8 @@ class LocalExtractor:
             if kind and named.confidence >= MIN_MENTION and not is_pronoun(name) and any(map(str.isalnum, name)):
                 version = _VERSION.search(name) if kind in {"Component", "Standard", "Product"} else None
                 properties = {"version": version[1]} if version else {}
-                claims.append(TaggedEntity(name=name, type=kind, mentions=[mention.span], properties=properties))
+                details = {"properties": properties, "apart_from": apart.get(mention, [])}
+                claims.append(TaggedEntity(name=name, type=kind, mentions=[mention.span], **details))
         if is_legal and (title := self._title(passage)):
             claims += contracts.agreement_claims(scene, title)
         return [claim for claim in claims if self._schema.allows_entity(claim.type)]
@@ -84,6 +89,15 @@ class LocalExtractor:
             claims += entailed_facts(scene, cast, self._patterns, self._min_confidence)
         types = {entity.id: entity.type for entity in entities}
         return [c for c in claims if self._schema.allows_relation(types[c.source], c.type, types[c.target])]
+
+    def reconcile(self, relations: list[Relation]) -> list[Relation]:
+        return consistent(relations, self._schema)
+
+    def _is_trained(self, kind: str, spec: RelationSpec) -> bool:
+        """A user's CHILD_OF between companies is not the one that the reader learned."""
+        usual = built_in_schema().relations.get(kind)
+        ends = product(spec.source, spec.target)
+        return kind in self._relation_types and (not usual or all(usual.joins(*pair) for pair in ends))
 
     def _scene(self, passage: Passage) -> Scene:
         return Scene.read(self._reader, passage.document, passage.chunk.start, passage.chunk.end)
@@ -127,4 +141,14 @@ def _other_names(scene: Scene, category: Category) -> dict[Mention, Mention]:
             is_same = label == SAME and min(confidence, reading.scores.get((second, SAME, first), 0)) >= MIN_SAME
             if is_same and first < second and earlier.type == later.type != "Date":
                 names.setdefault(later, names.get(earlier, earlier))
+    return names
+
+
+def _related_names(scene: Scene) -> dict[Mention, list[str]]:
+    names = defaultdict(list)
+    for reading in scene.readings:
+        for (first, label, second), confidence in reading.scores.items():
+            is_fact = label not in QUALIFIERS and first != second and confidence >= MIN_CONFIDENCE
+            if is_fact and reading.scores.get((first, SAME, second), 0) < 0.5:
+                names[reading.mentions[first]].append(scene.text(reading.mentions[second].span))
     return names

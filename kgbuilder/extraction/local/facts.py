@@ -1,5 +1,6 @@
 """From scores of pairs of mentions to facts between entities that can all be true together."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations, groupby
@@ -9,7 +10,7 @@ from kgbuilder.extraction.extractor import TaggedRelation
 from kgbuilder.extraction.local.scene import Scene
 from kgbuilder.models.reader.card import ENDED, QUALIFIERS, SINCE, UNTIL
 from kgbuilder.models.reader.reader import Reading
-from kgbuilder.records import Entity, Span
+from kgbuilder.records import Entity, Relation, Span
 from kgbuilder.schema import Schema, built_in_schema
 
 # Between the same two entities, at most one type of each group holds.
@@ -18,6 +19,8 @@ _ONE_TARGET = {"BORN_ON", "DIED_ON", "FOUNDED_ON"}
 # Facts that hold for a time, and so can begin and end.
 _STATES = set("WORKS_FOR LED_BY LIVES_IN SPOUSE_OF OWNED_BY HEADQUARTERED_IN MEMBER_OF_PARTY DEPENDS_ON".split())
 MAX_COMPANY = 6
+REFERS_BACK = re.compile(r"(?i)\b(he|she|it|they|his|her|him|its|their|there|the (company|firm|group))\b")
+_REFERS_TO_TWO = re.compile(r"(?i)\b(they|their|both|the (two|couple|pair))\b")
 
 
 def claim(source: Entity, kind: str, target: Entity, confidence: float, evidence: list[Span]) -> TaggedRelation:
@@ -32,6 +35,15 @@ def owners(cast: list[tuple[Span, Entity]]) -> dict[int, Entity]:
     return {offset: entity for span, entity in longest_last for offset in range(*span)}
 
 
+def fits(schema: Schema, source: str, kind: str, target: str) -> bool:
+    """The built-in endpoints say nothing about the entity types that a user has taught."""
+    usual = built_in_schema()
+    if schema is not usual and kind in schema.relations:
+        return schema.relations[kind].joins(source, target)
+    is_known = kind in usual.relations and {source, target} <= usual.entities.keys()
+    return not is_known or usual.relations[kind].joins(source, target)
+
+
 def scored_facts(
     scene: Scene, at: dict[int, Entity], schema: Schema, min_confidence: float
 ) -> Iterator[TaggedRelation]:
@@ -43,10 +55,8 @@ def scored_facts(
             source, target = named[first], named[second]
             is_new = max(spans[first], spans[second])[0] >= reading.own_from
             if source and target and source is not target and kind not in QUALIFIERS and is_new:
-                spec = schema.relations.get(kind) or built_in_schema().relations.get(kind)
-                if not spec or spec.joins(source.type, target.type):
+                if fits(schema, source.type, kind, target.type):
                     pairs[source.id, kind, target.id].append((confidence, first, second))
-        found = []
         for (_, kind, _), options in pairs.items():
             best = max(options)[0]
             if best >= min_confidence:
@@ -54,24 +64,54 @@ def scored_facts(
                 good = [(a, b) for confidence, a, b in options if confidence >= 0.75 * best]
                 first, second = min(good, key=lambda pair: abs(spans[pair[0]][0] - spans[pair[1]][0]))
                 ends = spans[first], spans[second]
-                fact = claim(at[ends[0][0]], kind, at[ends[1][0]], best, scene.evidence(*ends))
-                found.append(_dated(fact, scene, reading, first, second))
-        yield from _consistent(found)
+                fact = claim(at[ends[0][0]], kind, at[ends[1][0]], best, _evidence(scene, *ends))
+                yield _dated(fact, scene, reading, first, second)
 
 
 def company(scene: Scene, cast: list[tuple[Span, Entity]]) -> Iterator[TaggedRelation]:
     """Who deals with whom in a story. All that is claimed is that one sentence names both."""
-    people = [(span, entity) for span, entity in cast if entity.type == "Person" and span[0] >= scene.start]
+    # Only where the reader saw a name: `resolve` also counts the "Will" of "Will you come?".
+    tagged = {offset for mention in scene.mentions for offset in range(*mention.span)}
+    people = [(span, entity) for span, entity in cast if entity.type == "Person" and span[1] - 1 in tagged]
     for evidence, mentions in groupby(people, key=lambda mention: scene.evidence(mention[0])):
         present = list({entity.id: entity for _, entity in mentions}.values())
         for one, other in combinations(present, 2) if len(present) <= MAX_COMPANY else ():
             yield claim(one, "MENTIONED_WITH", other, 1.0, evidence)
 
 
+def consistent(facts: list[Relation], schema: Schema) -> list[Relation]:
+    """Most confident first; a fact that contradicts one already kept is left out."""
+    seats = {(fact.source, fact.target) for fact in facts if fact.type == "HEADQUARTERED_IN"}
+    holders: dict[object, object] = {}
+
+    def stands(fact: Relation) -> bool:
+        pair = frozenset((fact.source, fact.target))
+        statement = fact.type, pair if schema.is_symmetric(fact.type) else (fact.source, fact.target)
+        group = next((min(group) for group in _EXCLUSIVE if fact.type in group), fact.type)
+        # Two firms may well supply each other: only the built-in types are known to run one way.
+        slots: list[object] = [(group, pair)] if fact.type in built_in_schema().relations else []
+        slots += [(fact.type, fact.source)] * (fact.type in _ONE_TARGET)
+        says_less = fact.type == "LOCATED_IN" and (fact.source, fact.target) in seats
+        if says_less or any(holders.get(slot, statement) != statement for slot in slots):
+            return False
+        holders.update(dict.fromkeys(slots, statement))
+        return True
+
+    return sorted(filter(stands, sorted(facts, key=lambda fact: -fact.confidence)), key=lambda fact: fact.evidence[-1])
+
+
+def _evidence(scene: Scene, *ends: Span) -> list[Span]:
+    """The sentences that name the ends, and the next if it may speak of both: "They married in 1992"."""
+    evidence = scene.evidence(*ends)
+    following = next((sentence for sentence in scene.sentences if sentence[0] >= evidence[-1][1]), (0, 0))
+    text = scene.text(following)
+    return evidence + [following] * bool(len(REFERS_BACK.findall(text)) > 1 or _REFERS_TO_TWO.match(text))
+
+
 def _dated(fact: TaggedRelation, scene: Scene, reading: Reading, source: int, target: int) -> TaggedRelation:
     if fact.type in built_in_schema().relations and fact.type not in _STATES:
         return fact
-    start, end = fact.evidence[-1]
+    start, end = fact.evidence[0][0], fact.evidence[-1][1]
 
     def date(label: str) -> str:
         options = [
@@ -83,19 +123,6 @@ def _dated(fact: TaggedRelation, scene: Scene, reading: Reading, source: int, ta
         return (confidence > 0.5 and iso_date(scene.text(span))) or ""
 
     until = date(UNTIL)
-    ended = bool(until) or reading.scores.get((source, ENDED, target), 0) > 0.5
+    # An end date may lie ahead, so it only makes the end likelier.
+    ended = reading.scores.get((source, ENDED, target), 0) > (0.1 if until else 0.5)
     return fact.model_copy(update={"valid_from": date(SINCE), "valid_to": until, "ended": ended})
-
-
-def _consistent(facts: list[TaggedRelation]) -> Iterator[TaggedRelation]:
-    """Most confident first; a fact that contradicts one already kept is left out."""
-    seats = {(fact.source, fact.target) for fact in facts if fact.type == "HEADQUARTERED_IN"}
-    taken: set[tuple[object, ...]] = set()
-    for fact in sorted(facts, key=lambda fact: -fact.confidence):
-        group = next((min(group) for group in _EXCLUSIVE if fact.type in group), fact.type)
-        slots: set[tuple[object, ...]] = {(group, frozenset((fact.source, fact.target)))}
-        slots |= {(fact.type, fact.source)} if fact.type in _ONE_TARGET else set()
-        says_less = fact.type == "LOCATED_IN" and (fact.source, fact.target) in seats
-        if taken.isdisjoint(slots) and not says_less:
-            taken |= slots
-            yield fact

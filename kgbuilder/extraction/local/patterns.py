@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise, permutations
 
 from kgbuilder.extraction.extractor import TaggedRelation
-from kgbuilder.extraction.local.facts import claim
+from kgbuilder.extraction.local.facts import REFERS_BACK, claim
 from kgbuilder.extraction.local.scene import Scene
 from kgbuilder.models.entailment import entailment
 from kgbuilder.names import tidy
@@ -14,7 +14,8 @@ from kgbuilder.schema import RelationSpec
 
 # Each further entity in a sentence costs a check with every other.
 MAX_ENTITIES = 8
-_REFERS_BACK = re.compile(r"(?i)\b(he|she|it|they|his|her|its|their|the (company|firm|group))\b")
+_ENDED = re.compile(r"(?i)\b(previously|formerly|no longer|used to)\b")
+_SINCE, _UNTIL = (re.compile(rf"(?i)\b{cue}\s+(?:\w+\s+){{0,2}}?(\d{{4}})\b") for cue in ("since", "(?:until|till)"))
 
 
 def entailed_facts(
@@ -24,7 +25,7 @@ def entailed_facts(
         if sentence[0] < scene.start:
             continue
         here = _named(scene, cast, sentence)
-        before = _named(scene, cast, previous) if previous and _REFERS_BACK.search(scene.text(sentence)) else {}
+        before = _named(scene, cast, previous) if previous and REFERS_BACK.search(scene.text(sentence)) else {}
         present = list((here | {key: value for key, value in before.items() if key not in here}).values())
         best: dict[tuple[str, frozenset[str]], TaggedRelation] = {}
         candidates, checks = [], []
@@ -40,7 +41,12 @@ def entailed_facts(
             key = (kind, frozenset((source.id, target.id)))
             if _confidence(score) >= (best[key].confidence if key in best else min_confidence):
                 best[key] = claim(source, kind, target, _confidence(score), evidence)
-        yield from best.values()
+        yield from (fact.model_copy(update=_period(scene.text(sentence))) for fact in best.values())
+
+
+def _period(sentence: str) -> dict[str, object]:
+    since, until = (match[1] if (match := cue.search(sentence)) else "" for cue in (_SINCE, _UNTIL))
+    return {"valid_from": since, "valid_to": until, "ended": bool(_ENDED.search(sentence))}
 
 
 def _named(scene: Scene, cast: list[tuple[Span, Entity]], sentence: Span) -> dict[str, tuple[Entity, str]]:

@@ -11,11 +11,10 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, one_hot
 
 from kgbuilder.models.reader.card import QUALIFIERS
-from kgbuilder.models.reader.network import BEGIN, INSIDE, OUTSIDE, Network, WordRange, decode
+from kgbuilder.models.reader.network import BEGIN, INSIDE, MAX_MENTIONS, OUTSIDE, Network, WordRange, decode
 from kgbuilder.models.reader.windows import Window
 
 LEARNING_RATE = 6e-4
-MAX_MENTIONS = 90
 log = logging.getLogger(__name__)
 
 
@@ -24,7 +23,7 @@ class Example:
     """A window and its labels. Entities are numbered; a fact is (source, target, label), and a role has one end."""
 
     window: Window
-    category: int | None
+    category: int
     mentions: dict[WordRange, int]
     # For each entity, the weight of each type that it may have; empty if unknown.
     types: list[dict[int, float]]
@@ -186,7 +185,7 @@ def _loss(network: Network, batch: list[Example]) -> Tensor:
         for m, entity in enumerate(list(example.mentions.values())[:MAX_MENTIONS]):
             types[n, m, list(example.types[entity])] = list(example.types[entity].values())
     types[types.sum(-1) == 0] = 1
-    categories = [-100 if example.category is None else example.category for example in batch]
+    categories = [example.category for example in batch]
     complete = torch.tensor([example.has_all_entities for example in batch], device=network.device)
     owners = scored.owners
     real = (owners[:, :, None] >= 0) & (owners[:, None] >= 0) & complete[:, None, None]

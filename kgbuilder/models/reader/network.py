@@ -14,6 +14,8 @@ from kgbuilder.models.reader.windows import Window
 OUTSIDE, BEGIN, INSIDE = range(3)
 WIDTH = 256
 HEADS = 4
+# Memory grows with the square of the mentions that are paired at once.
+MAX_MENTIONS = 90
 DISTANCES = (1, 2, 3, 4, 6, 9, 14, 22, 35, 60, 100, 170)
 WordRange = tuple[int, int]  # A mention's first and last word.
 

@@ -1,7 +1,6 @@
 """Reading a text with a trained network."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -60,31 +59,27 @@ class Reader:
             return [self._read_window(network, window) for window in found]
 
     def _read_window(self, network: "Network", window: Window) -> Reading:
-        from kgbuilder.models.reader.network import OUTSIDE, decode
+        from kgbuilder.models.reader.network import MAX_MENTIONS, OUTSIDE, decode
 
         words, real = network.encode([window])
         tags = network.boundaries(words)[0].softmax(-1)
         ranges = decode(tags.argmax(-1).tolist())
         category = cast(Category, CATEGORIES[int(network.categories(words, real).argmax())])
         own_from = window.spans[window.own][0]
-        if not ranges:
-            return Reading(category, own_from, [], {})
-        kinds, pairs = (logits[0] for logits in network.mentions(words, real, [ranges]))
         inside = (1 - tags[:, OUTSIDE]).tolist()
-        mentions = [
-            Mention(
-                (window.spans[first][0], window.spans[last][1]),
-                self.card.entity_types[kind],
-                min(inside[first : last + 1]),
-            )
-            for (first, last), kind in zip(ranges, kinds.argmax(-1).tolist(), strict=True)
-        ]
-        likely = pairs > MIN_LOGIT
-        return Reading(
-            category, own_from, mentions, dict(self._scores(likely.nonzero().tolist(), pairs[likely].tolist()))
-        )
+        mentions: list[Mention] = []
+        scores: dict[tuple[int, str, int], float] = {}
+        for offset in range(0, len(ranges), MAX_MENTIONS):
+            block = ranges[offset : offset + MAX_MENTIONS]
+            kinds, pairs = (logits[0] for logits in network.mentions(words, real, [block]))
+            for (first, last), kind in zip(block, kinds.argmax(-1).tolist(), strict=True):
+                span = window.spans[first][0], window.spans[last][1]
+                mentions.append(Mention(span, self.card.entity_types[kind], min(inside[first : last + 1])))
+            likely = pairs > MIN_LOGIT
+            for (source, target, label), logit in zip(likely.nonzero().tolist(), pairs[likely].tolist(), strict=True):
+                scores[offset + source, self.card.labels[label], offset + target] = self._confidence(label, logit)
+        return Reading(category, own_from, mentions, scores)
 
-    def _scores(self, places: list[list[int]], logits: list[float]) -> Iterator[tuple[tuple[int, str, int], float]]:
-        for (source, target, label), logit in zip(places, logits, strict=True):
-            scale, shift = self.card.calibration if label >= len(QUALIFIERS) else (1, 0)
-            yield (source, self.card.labels[label], target), 1 / (1 + math.exp(-scale * logit - shift))
+    def _confidence(self, label: int, logit: float) -> float:
+        scale, shift = self.card.calibration if label >= len(QUALIFIERS) else (1, 0)
+        return 1 / (1 + math.exp(-scale * logit - shift))
