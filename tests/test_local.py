@@ -8,10 +8,13 @@ from hypothesis import strategies as st
 from langchain_core.documents import Document
 
 from kgbuilder import KGBuilderError, KnowledgeGraph
+from kgbuilder.extraction.local.facts import consistent
 from kgbuilder.models.reader.card import SHIPPED
 from kgbuilder.models.reader.storage import load_tokenizer, read_card
 from kgbuilder.models.reader.windows import windows
 from kgbuilder.reading.segments import sentences
+from kgbuilder.records import Relation
+from kgbuilder.schema import built_in_schema
 from tests.helpers import ROOT, stated, write
 
 
@@ -86,6 +89,26 @@ def test_a_fact_that_has_ended_says_so():
         ("WORKS_FOR", True, "2019"),
         ("WORKS_FOR", False, None),
     ]
+
+
+@pytest.mark.parametrize(
+    ("likelier", "other", "both_stand"),
+    [
+        ("a CHILD_OF b", "b CHILD_OF a", False),
+        ("a SIBLING_OF b", "b SPOUSE_OF a", False),
+        ("a BORN_ON b", "a BORN_ON c", False),
+        ("a HEADQUARTERED_IN b", "a LOCATED_IN b", False),
+        ("a SPOUSE_OF b", "b SPOUSE_OF a", True),
+        ("a SUPPLIES b", "b SUPPLIES a", True),
+    ],
+)
+def test_of_two_facts_that_contradict_each_other_the_likelier_stands(likelier, other, both_stand):
+    def fact(words, confidence):
+        source, kind, target = words.split()
+        return Relation(source=source, type=kind, target=target, confidence=confidence, evidence=[(0, 1)])
+
+    weak, strong = fact(other, 0.8), fact(likelier, 0.9)
+    assert consistent([weak, strong], built_in_schema()) == [strong] + [weak] * both_stand
 
 
 def test_the_minimum_confidence_moves_the_cut():

@@ -56,3 +56,10 @@ def test_namesakes_of_two_types_stay_apart():
 def test_a_mention_that_the_model_passed_over_is_found():
     (entity,) = resolve([Entity(id="", name="Oslo", type="Location", mentions=[(0, 4)])], "Oslo, Oslofjord, Oslo")
     assert entity.mentions == [(0, 4), (17, 21)]
+
+
+def test_names_that_the_text_relates_stay_apart():
+    text = "Corvo Music belongs to Corvo."
+    found = [Entity(id="", name=text[a:b], type="Organization", mentions=[(a, b)]) for a, b in ((0, 11), (23, 28))]
+    assert len(resolve(found, text)) == 1
+    assert len(resolve(found, text, apart=[("Corvo Music", "Corvo")])) == 2

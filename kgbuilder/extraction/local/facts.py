@@ -54,9 +54,9 @@ def scored_facts(
         for (first, kind, second), confidence in reading.scores.items():
             source, target = named[first], named[second]
             is_new = max(spans[first], spans[second])[0] >= reading.own_from
-            if source and target and source is not target and kind not in QUALIFIERS and is_new:
-                if fits(schema, source.type, kind, target.type):
-                    pairs[source.id, kind, target.id].append((confidence, first, second))
+            is_fact = is_new and source is not target and kind not in QUALIFIERS
+            if source and target and is_fact and fits(schema, source.type, kind, target.type):
+                pairs[source.id, kind, target.id].append((confidence, first, second))
         for (_, kind, _), options in pairs.items():
             best = max(options)[0]
             if best >= min_confidence:
