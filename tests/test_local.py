@@ -9,8 +9,9 @@ from langchain_core.documents import Document
 
 from kgbuilder import KGBuilderError, KnowledgeGraph
 from kgbuilder.extraction.local.facts import consistent
+from kgbuilder.models.hub import load_tokenizer
 from kgbuilder.models.reader.card import SHIPPED
-from kgbuilder.models.reader.storage import load_tokenizer, read_card
+from kgbuilder.models.reader.storage import read_card
 from kgbuilder.models.reader.windows import windows
 from kgbuilder.reading.segments import sentences
 from kgbuilder.records import Relation
@@ -33,7 +34,7 @@ def examples():
 
 @pytest.fixture(scope="module")
 def tokenizer():
-    return load_tokenizer(read_card(SHIPPED))
+    return load_tokenizer(read_card(SHIPPED).encoder)
 
 
 def test_a_story(examples):

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import TYPE_CHECKING
 
-from kgbuilder.models.hub import load_pretrained
+from kgbuilder.models.hub import load_pretrained, require_vocabulary
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer
@@ -33,6 +33,9 @@ def _model(name: str) -> "SentenceTransformer":
     def load(local: bool) -> "SentenceTransformer":
         from sentence_transformers import SentenceTransformer
 
-        return SentenceTransformer(name, local_files_only=local)
+        model = SentenceTransformer(name, local_files_only=local)
+        if hasattr(model.tokenizer, "all_special_tokens"):  # Static embeddings have a tokenizer of another kind.
+            require_vocabulary(model.tokenizer)
+        return model
 
     return load_pretrained(name, load)

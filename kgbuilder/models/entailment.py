@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any
 
-from kgbuilder.models.hub import best_device, load_pretrained
+from kgbuilder.models.hub import best_device, load_pretrained, load_tokenizer
 
 ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-base"
 
@@ -20,10 +20,10 @@ def entailment(pairs: list[tuple[str, str]]) -> list[float]:
 @cache
 def _classifier() -> Any:
     def load(local: bool) -> Any:
-        from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipeline
+        from transformers import AutoModelForSequenceClassification, pipeline
 
         model = AutoModelForSequenceClassification.from_pretrained(ENTAILMENT_MODEL, local_files_only=local)
-        tokenizer = AutoTokenizer.from_pretrained(ENTAILMENT_MODEL, local_files_only=local)
+        tokenizer = load_tokenizer(ENTAILMENT_MODEL)
         return pipeline("text-classification", model=model, tokenizer=tokenizer, device=best_device())
 
     return load_pretrained(ENTAILMENT_MODEL, load)

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from kgbuilder.errors import ConfigurationError
 
@@ -29,6 +29,23 @@ def load_pretrained(name: str, load: Callable[[bool], T]) -> T:
         raise ConfigurationError(
             f"Cannot load the model {name}: {cause} Check its name, and that huggingface.co can be reached."
         ) from None
+
+
+def require_vocabulary(tokenizer: Any) -> None:
+    """Where a model's configuration is cached but not its vocabulary, transformers builds an empty tokenizer."""
+    if len(tokenizer) <= 2 * len(tokenizer.all_special_tokens):
+        raise OSError("Its vocabulary is missing.")
+
+
+def load_tokenizer(name: str) -> Any:
+    def load(local: bool) -> Any:
+        from transformers import AutoTokenizer
+
+        tokenizer = AutoTokenizer.from_pretrained(name, local_files_only=local)
+        require_vocabulary(tokenizer)
+        return tokenizer
+
+    return load_pretrained(name, load)
 
 
 def best_device() -> str:

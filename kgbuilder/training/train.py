@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from kgbuilder.errors import ConfigurationError
+from kgbuilder.models.hub import load_tokenizer
 from kgbuilder.models.reader.card import SHIPPED
 from kgbuilder.models.reader.fitting import calibrate, fit
-from kgbuilder.models.reader.storage import load_network, load_tokenizer, read_card, save
+from kgbuilder.models.reader.storage import load_network, read_card, save
 from kgbuilder.records import Failure
 from kgbuilder.schema import entity_type, relation_type
 from kgbuilder.training.examples import Labelled, card_for, examples
@@ -37,7 +38,7 @@ def train(given: Iterable[Labelled | Failure], out: Path, *, epochs: int, from_s
     if not from_scratch:
         shipped = read_card(SHIPPED)
         card = replace(card, encoder=shipped.encoder, layers=shipped.layers, frozen=shipped.frozen, rank=shipped.rank)
-    tokenizer = load_tokenizer(card)
+    tokenizer = load_tokenizer(card.encoder)
     network = load_network(card, None if from_scratch else SHIPPED)
     log.info("Training on %d documents, on the %s; %d are held out", len(learned), network.device.type, len(held_out))
     lessons, tests = ([e for record in part for e in examples(record, card, tokenizer)] for part in (learned, held_out))

@@ -6,8 +6,9 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
+from kgbuilder.models.hub import load_tokenizer
 from kgbuilder.models.reader.card import CATEGORIES, QUALIFIERS
-from kgbuilder.models.reader.storage import load_network, load_tokenizer, read_card
+from kgbuilder.models.reader.storage import load_network, read_card
 from kgbuilder.models.reader.windows import Window, windows
 from kgbuilder.records import Category, Span
 
@@ -48,7 +49,7 @@ class Reader:
     def _model(self) -> tuple["Network", Any]:
         network = load_network(self.card, self._folder)
         network.merge_adapters()
-        return network, load_tokenizer(self.card)
+        return network, load_tokenizer(self.card.encoder)
 
     def _read(self, text: str, sentence_starts: tuple[int, ...], own_from: int) -> list[Reading]:
         import torch

@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
 
@@ -26,15 +26,6 @@ def read_card(folder: Path) -> Card:
         return TypeAdapter(Card).validate_python(fields)
     except (OSError, ValueError, KeyError, TypeError):
         raise _no_model(folder) from None
-
-
-def load_tokenizer(card: Card) -> Any:
-    def load(local: bool) -> Any:
-        from transformers import AutoTokenizer
-
-        return AutoTokenizer.from_pretrained(card.encoder, local_files_only=local)
-
-    return load_pretrained(card.encoder, load)
 
 
 def load_network(card: Card, start: Path | None, *, seed: int = 0) -> "Network":
