@@ -73,6 +73,9 @@ class ChatExtractor:
         }
         return self._gateway.call("relate", data, Relations).relations
 
+    def sift(self, entities: list[Entity], text: str) -> list[Entity]:
+        return entities
+
     def reconcile(self, relations: list[Relation]) -> list[Relation]:
         """All of them: a chat model's confidence is too rough to settle a contradiction."""
         return relations

@@ -68,6 +68,9 @@ class Extractor(Protocol):
     def entities(self, passage: Passage) -> Sequence[EntityClaim | None]:
         """Here and in `relations`, None stands for a malformed item of the model's reply."""
 
+    def sift(self, entities: list[Entity], text: str) -> list[Entity]:
+        """Of the entities found in a whole document's chunks, those to keep."""
+
     def relations(
         self, passage: Passage, entities: list[Entity], orphans: list[Entity]
     ) -> Sequence[RelationClaim | None]:

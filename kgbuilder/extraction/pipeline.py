@@ -147,8 +147,9 @@ class Pipeline:
         return {"found": found, "apart": apart, "dropped": grounder.dropped}
 
     def _resolve(self, state: State) -> dict[str, Any]:
-        is_legal = state.category == "legal"
-        return {"entities": resolve(state.found, state.document.text, apart=state.apart, is_legal=is_legal)}
+        text = state.document.text
+        found = self._extractor.sift(state.found, text)
+        return {"entities": resolve(found, text, apart=state.apart, is_legal=state.category == "legal")}
 
     def _to_relate(self, state: State) -> list[Send]:
         starts = [chunk.start for chunk in state.chunks]

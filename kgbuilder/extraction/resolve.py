@@ -95,7 +95,7 @@ def _fuller_people(people: list[_Group]) -> dict[_Group, _Group]:
     spellings: dict[_Group, list[PersonName]] = {}
     weights: Counter[_Group] = Counter()
     by_word: dict[str, list[_Group]] = defaultdict(list)
-    for person in sorted(people, key=lambda p: (-len(names[p].words), -len(names[p].titles), -len(p.name))):
+    for person in sorted(people, key=lambda p: (-len(names[p].words), -len(names[p].titles), -len(p.mentions), p.name)):
         name = names[person]
         fitting = [
             other

@@ -6,22 +6,22 @@ from collections import defaultdict
 from itertools import product
 from pathlib import Path
 
+from kgbuilder.dates import iso_date
 from kgbuilder.errors import ConfigurationError
 from kgbuilder.extraction.extractor import EntityClaim, Passage, RelationClaim, TaggedEntity, Unreadable
 from kgbuilder.extraction.local import contracts
 from kgbuilder.extraction.local.facts import company, consistent, owners, scored_facts
+from kgbuilder.extraction.local.mentions import is_name, usually_names
 from kgbuilder.extraction.local.patterns import entailed_facts
 from kgbuilder.extraction.local.scene import Scene
 from kgbuilder.models.language import foreign_language
 from kgbuilder.models.reader.card import QUALIFIERS, SAME
 from kgbuilder.models.reader.reader import Mention, Reader
 from kgbuilder.models.reader.storage import CARD, WEIGHTS
-from kgbuilder.names import is_pronoun
 from kgbuilder.records import Category, Entity, Relation, Span
 from kgbuilder.schema import AGREEMENT, DEFINED_TERM, KINDS_OF_THING, THING, RelationSpec, Schema, built_in_schema
 
 MIN_CONFIDENCE = 0.7
-MIN_MENTION = 0.6
 MIN_SAME = 0.8
 OPENING = 2000
 _VERSION = re.compile(r"\sv?(\d+(?:\.\d+)+|(?<=v)\d+)$")
@@ -59,17 +59,30 @@ class LocalExtractor:
         # In a long story one wrong guess would split a character for good.
         apart = {} if passage.category == "narrative" else _related_names(scene)
         claims: list[EntityClaim] = []
-        for mention in scene.mentions:
+        title = self._title(passage) if is_legal else None
+        for mention in contracts.plausible(scene, title, aliases) if is_legal else scene.mentions:
             named = aliases.get(mention, mention)
             name, kind = scene.text(named.span), self._type(named, is_legal)
-            if kind and named.confidence >= MIN_MENTION and not is_pronoun(name) and any(map(str.isalnum, name)):
+            # An encyclopedia's "12th century" is a date; a contract's "24 months" is not.
+            is_stray = kind == "Date" and passage.category != "other" and not iso_date(name)
+            if kind and is_name(named, passage.document) and not is_stray:
                 version = _VERSION.search(name) if kind in {"Component", "Standard", "Product"} else None
                 properties = {"version": version[1]} if version else {}
                 details = {"properties": properties, "apart_from": apart.get(mention, [])}
                 claims.append(TaggedEntity(name=name, type=kind, mentions=[mention.span], **details))
-        if is_legal and (title := self._title(passage)):
+        if title:
             claims += contracts.agreement_claims(scene, title)
+        if is_legal:
+            claims += contracts.term_claims(scene, aliases)
         return [claim for claim in claims if self._schema.allows_entity(claim.type)]
+
+    def sift(self, entities: list[Entity], text: str) -> list[Entity]:
+        terms = {entity.name for entity in entities if entity.type == DEFINED_TERM}
+        typed = [
+            e.model_copy(update={"type": DEFINED_TERM}) if e.name in terms and e.type in KINDS_OF_THING | {THING} else e
+            for e in entities
+        ]
+        return usually_names(typed, text, always={AGREEMENT, DEFINED_TERM})
 
     def relations(self, passage: Passage, entities: list[Entity], orphans: list[Entity]) -> list[RelationClaim]:
         if orphans or foreign_language(passage.chunk.text):  # Asked again, the reader would say the same.
@@ -77,7 +90,9 @@ class LocalExtractor:
         scene = self._scene(passage)
         cast = scene.cast(entities)
         at = owners(cast)
-        claims: list[RelationClaim] = [*scored_facts(scene, at, self._schema, self._min_confidence)]
+        claims: list[RelationClaim] = [
+            *scored_facts(scene, at, self._schema, self._min_confidence, may_infer=passage.category == "other")
+        ]
         if passage.category == "narrative":
             claims += company(scene, cast)
         if passage.category == "legal" and (title := self._title(passage)):

@@ -1,9 +1,11 @@
 """From scores of pairs of mentions to facts between entities that can all be true together."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations, groupby
+from operator import itemgetter
 
 from kgbuilder.dates import iso_date
 from kgbuilder.extraction.extractor import TaggedRelation
@@ -15,11 +17,16 @@ from kgbuilder.schema import Schema, built_in_schema
 
 # Between the same two entities, at most one type of each group holds.
 _EXCLUSIVE = [{"SPOUSE_OF", "SIBLING_OF", "CHILD_OF"}, {"BORN_ON", "DIED_ON"}, {"DEPENDS_ON", "REPLACES", "IMPLEMENTS"}]
-_ONE_TARGET = {"BORN_ON", "DIED_ON", "FOUNDED_ON"}
+_ONE_TARGET = {"BORN_ON", "DIED_ON", "FOUNDED_ON", "DATED", "EFFECTIVE_ON"}
 # Facts that hold for a time, and so can begin and end.
 _STATES = set("WORKS_FOR LED_BY LIVES_IN SPOUSE_OF OWNED_BY HEADQUARTERED_IN MEMBER_OF_PARTY DEPENDS_ON".split())
 MAX_COMPANY = 6
-REFERS_BACK = re.compile(r"(?i)\b(he|she|it|they|his|her|him|its|their|there|the (company|firm|group))\b")
+# How many sentences back a pronoun may point.
+MAX_REACH = 2
+_PERSON, _THING = "he|she|they|his|her|him|their", "it|its|they|their|there|the (?:company|firm|group)"
+_FOR_PEOPLE, _FOR_THINGS, REFERS_BACK = (
+    re.compile(rf"(?i)\b({p})\b") for p in (_PERSON, _THING, f"{_PERSON}|{_THING}")
+)
 _REFERS_TO_TWO = re.compile(r"(?i)\b(they|their|both|the (two|couple|pair))\b")
 
 
@@ -45,8 +52,10 @@ def fits(schema: Schema, source: str, kind: str, target: str) -> bool:
 
 
 def scored_facts(
-    scene: Scene, at: dict[int, Entity], schema: Schema, min_confidence: float
+    scene: Scene, at: dict[int, Entity], schema: Schema, min_confidence: float, *, may_infer: bool
 ) -> Iterator[TaggedRelation]:
+    """Unless `may_infer`, a fact joins two sentences only through a pronoun: the reader learned inference from
+    encyclopedia text, and in other writing it guesses."""
     for reading in scene.readings:
         spans = [mention.span for mention in reading.mentions]
         named = [at.get(start) for start, _ in spans]
@@ -55,7 +64,9 @@ def scored_facts(
             source, target = named[first], named[second]
             is_new = max(spans[first], spans[second])[0] >= reading.own_from
             is_fact = is_new and source is not target and kind not in QUALIFIERS
-            if source and target and is_fact and fits(schema, source.type, kind, target.type):
+            if not (source and target and is_fact and fits(schema, source.type, kind, target.type)):
+                continue
+            if may_infer or _is_stated(scene, (spans[first], source.type), (spans[second], target.type)):
                 pairs[source.id, kind, target.id].append((confidence, first, second))
         for (_, kind, _), options in pairs.items():
             best = max(options)[0]
@@ -98,6 +109,13 @@ def consistent(facts: list[Relation], schema: Schema) -> list[Relation]:
         return True
 
     return sorted(filter(stands, sorted(facts, key=lambda fact: -fact.confidence)), key=lambda fact: fact.evidence[-1])
+
+
+def _is_stated(scene: Scene, *ends: tuple[Span, str]) -> bool:
+    (earlier, kind), (later, _) = sorted(ends)
+    first, last = (bisect_right(scene.sentences, span[0], key=itemgetter(0)) - 1 for span in (earlier, later))
+    pronouns = _FOR_PEOPLE if kind == "Person" else _FOR_THINGS
+    return first == last or (last - first <= MAX_REACH and bool(pronouns.search(scene.text(scene.sentences[last]))))
 
 
 def _evidence(scene: Scene, *ends: Span) -> list[Span]:

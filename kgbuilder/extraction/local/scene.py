@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
+from kgbuilder.extraction.local.mentions import whole
 from kgbuilder.models.reader.reader import Mention, Reader, Reading
 from kgbuilder.reading.segments import covering, sentences
 from kgbuilder.records import Entity, Span
@@ -29,7 +30,7 @@ class Scene:
         offset = spans[0][0]
         own_from = max(start - offset, 0)
         readings = reader.read(document[offset : spans[-1][1]], tuple(a - offset for a, _ in spans), own_from)
-        return cls(document, start, spans, [_shifted(reading, offset) for reading in readings])
+        return cls(document, start, spans, [_placed(reading, offset, document) for reading in readings])
 
     @property
     def mentions(self) -> list[Mention]:
@@ -58,6 +59,6 @@ class Scene:
         return sorted(found, key=lambda mention: mention[0])
 
 
-def _shifted(reading: Reading, offset: int) -> Reading:
-    mentions = [replace(m, span=(m.span[0] + offset, m.span[1] + offset)) for m in reading.mentions]
+def _placed(reading: Reading, offset: int, document: str) -> Reading:
+    mentions = [whole(replace(m, span=(m.span[0] + offset, m.span[1] + offset)), document) for m in reading.mentions]
     return replace(reading, own_from=reading.own_from + offset, mentions=mentions)
