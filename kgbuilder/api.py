@@ -4,8 +4,9 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from kgbuilder.curation.lookup import describe, doubtful_pairs, find_entity
 from kgbuilder.errors import ConfigurationError, DocumentError
 from kgbuilder.ingestion.export import export_records
 from kgbuilder.ingestion.report import Report
@@ -22,8 +23,12 @@ from kgbuilder.store.project import Project
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
 
+    from kgbuilder.curation.corrections import Corrections
     from kgbuilder.extraction.pipeline import Pipeline
     from kgbuilder.ingestion.run import Run
+    from kgbuilder.ingestion.writer import Writer
+
+T = TypeVar("T")
 
 
 class KnowledgeGraph:
@@ -77,6 +82,65 @@ class KnowledgeGraph:
         failures = [failure.model_dump() for failure in project.failures()]
         return {"project": project.name, **project.counts(), "failures": failures, "runs": project.runs()}
 
+    def show_entity(self, entity: str) -> dict[str, Any]:
+        """An entity's aliases, sources and facts, and the reason for each merge. Give its id or one of its names."""
+        return describe(find_entity(entity, self._project), self._project)
+
+    def review_entities(self) -> list[dict[str, Any]]:
+        """The pairs of entities that may be one, likeliest first, with their evidence."""
+        return doubtful_pairs(self._project)
+
+    def merge_entities(self, first: str, second: str) -> str:
+        """Make two entities one, and return its id."""
+        return self._correct(lambda corrections: corrections.merge(first, second))
+
+    def split_entity(self, entity: str, *, names: Iterable[str] = (), documents: Iterable[str] = ()) -> tuple[str, str]:
+        """Take the mentions with these names, in these documents, out of an entity; with neither, undo its latest
+        merge. Returns the ids of what remains and of what was taken out."""
+        spellings, ids = ([given] if isinstance(given, str) else list(given) for given in (names, documents))
+        return self._correct(lambda corrections: corrections.split(entity, spellings, ids))
+
+    def keep_apart(self, first: str, second: str) -> tuple[str, str]:
+        """Record that two entities are different things, and return their ids."""
+        return self._correct(lambda corrections: corrections.keep_apart(first, second))
+
+    def reject_fact(self, source: str, type: str, target: str, *, undo: bool = False) -> int:
+        """Retire a false fact, or with `undo` bring it back. Returns the number of documents that state it."""
+        return self._correct(lambda corrections: corrections.reject(source, type, target, undo=undo))
+
+    def import_entities(self, file: str | os.PathLike[str], *, replace: bool = False) -> int:
+        """Add the known entities in a CSV file, and return their number. `replace` forgets those not in it."""
+        from kgbuilder.curation.known import import_known, read_known
+
+        known, project = read_known(Path(file)), self._project
+        writer = self._writer(project)
+        project.create(writer.embedder.dimensions)
+        import_known(known, project, writer, replace=replace)
+        return len(known)
+
+    def regroup_entities(self) -> None:
+        """Decide every stored link again, by the present thresholds."""
+        from kgbuilder.curation.regroup import regroup
+
+        project = self._project
+        regroup(project, self._writer(project))
+
+    def reembed(self, model: str | None = None) -> int:
+        """Embed the project with another model, or else the configured one. Returns the number of vectors."""
+        from kgbuilder.models.embeddings import Embedder
+
+        project = Project(self._database, self._settings.project, model or self._settings.embedding_model)
+        embedder = Embedder(project.embedding_model)
+        dimensions = embedder.dimensions  # A model that cannot be loaded fails before anything has changed.
+        migrate(self._database)
+        return project.reembed(embedder.embed, dimensions)
+
+    def evaluate(self, labels: str | os.PathLike[str]) -> dict[str, Any]:
+        """Score the graph's identity against a JSONL file that says what each mention really names."""
+        from kgbuilder.evaluation.identity import Labels, identity_scores
+
+        return {"identity": identity_scores(read_record_input(labels, Labels), self.export())}
+
     def query(self, cypher: str, parameters: dict[str, Any] | None = None) -> list[dict[str, Any]]:
         """Read-only Cypher over the whole database. `$project` is this project's name."""
         return self._database.query(cypher, {"project": self._settings.project, **(parameters or {})})
@@ -118,13 +182,27 @@ class KnowledgeGraph:
 
     def _start_run(self) -> "Run":
         from kgbuilder.ingestion.run import Run
+
+        schema, project = self._schema, self._project
+        return Run(project, self._writer(project), schema=schema, chunk_size=self._settings.chunk_size)
+
+    def _writer(self, project: Project) -> "Writer":
+        from kgbuilder.identity.clusters import Rules
+        from kgbuilder.ingestion.writer import Writer
         from kgbuilder.models.embeddings import Embedder
 
-        schema = self._schema
-        self._project.check_embedding_model()
+        project.check_embedding_model()
         migrate(self._database)
-        embedder = Embedder(self._settings.embedding_model)
-        return Run(self._project, embedder, schema=schema, chunk_size=self._settings.chunk_size)
+        settings = self._settings
+        rules = Rules(settings.identity_same, settings.identity_review, settings.identity_neighbours)
+        return Writer(Embedder(project.embedding_model), rules)
+
+    def _correct(self, correction: "Callable[[Corrections], T]") -> T:
+        from kgbuilder.curation.corrections import Corrections
+
+        project = self._project
+        writer = self._writer(project)
+        return project.change(lambda graph: correction(Corrections(graph, writer)))
 
 
 def _records(results: Iterable[Record | Failure], on_failure: Callable[[Failure], None] | None) -> Iterator[Record]:

@@ -67,10 +67,18 @@ def legal_forms_differ(one: str, other: str) -> bool:
     return bool(left and right and left.isdisjoint(right))
 
 
+def is_acronym(spelling: str) -> bool:
+    """IBM, I.B.M., PvdA and A&P, but not DeepMind."""
+    letters = spelling.replace(". ", "").replace(".", "")
+    capitals = sum(map(str.isupper, letters))
+    return " " not in letters and len(letters) <= 8 and capitals >= max(2, len(letters) / 2)
+
+
 def acronyms(name: str) -> set[str]:
     """The initials of a name, with and without its small words and its legal form."""
     found = set()
-    for parts in (words(name), without_legal_form(words(name))):
+    article = ["the"] * name.lower().startswith("the ")
+    for parts in (article + words(name), without_legal_form(words(name))):
         found.add("".join(word[0] for word in parts))
         found.add("".join(word[0] for word in parts if word not in {"of", "and", "for", "the", "de", "on", "in"}))
     return {letters for letters in found if len(letters) > 1}
@@ -94,6 +102,7 @@ class PersonName:
 
     @classmethod
     def parse(cls, name: str) -> "PersonName":
+        name = re.sub(r"['’]s$", "", name)
         family, _, given = name.partition(",")
         inverted = len(words(family)) == 1 and words(given) and words(given)[0] not in _GENERATIONS
         parts = words(f"{given} {family}" if inverted else name)
@@ -112,6 +121,10 @@ class PersonName:
         """A hint for choosing between people, never a reason to keep two names apart."""
         return self.gender or (_given_names().get(self.words[0]) if len(self.words) > 1 else None)
 
+    @property
+    def fullness(self) -> tuple[int, ...]:
+        return len(self.words), sum(map(len, self.words)), len(self.titles)
+
     def conflicts_with(self, other: "PersonName") -> bool:
         """Mr. Bennet is not Mrs. Bennet, nor she Miss Bennet; John Smith Jr. is not John Smith."""
         genders = {self.gender, other.gender} - {None}
@@ -121,5 +134,8 @@ class PersonName:
 
     def shortens(self, other: "PersonName") -> bool:
         """Whether each word stands, in order, for a word of the other name, perhaps as an initial."""
+        has_middle_name = 2 < len(self.words) < len(other.words) and self.words[0] == other.words[0]
+        if has_middle_name and self.words[1][0] != other.words[1][0]:  # George W. Bush is not George H. W. Bush.
+            return False
         remaining = iter(other.words)
         return all(any(word in (full, full[0]) for full in remaining) for word in self.words)

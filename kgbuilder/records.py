@@ -55,6 +55,8 @@ class Entity(Part):
     mentions: list[Span]
     # Spellings, such as a contract's "Licensee", that name this entity in this document only.
     local_aliases: list[str] = []
+    # Why each of its other names was taken for it.
+    joins: dict[str, str] = {}
 
 
 class Relation(Part):

@@ -23,9 +23,12 @@ class Settings(BaseModel):
     mask: Literal["off"] = "off"
     schema_file: Path | None = Field(None, alias="KGBUILDER_SCHEMA")
     prompts: Path | None = None
-    embedding_model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    embedding_model: str | None = None
     chunk_size: int = Field(2000, ge=200, le=100_000)
     min_confidence: float | None = Field(None, ge=0, le=1)
+    identity_same: float = Field(0.9, gt=0, le=1)
+    identity_review: float = Field(0.5, gt=0, le=1)
+    identity_neighbours: int = Field(10, ge=0, le=1000)
     concurrency: int = Field(4, ge=1, le=256)
     maven_mirror: str | None = None
     neo4j_uri: str | None = Field(None, alias="NEO4J_URI")

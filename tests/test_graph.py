@@ -243,7 +243,7 @@ def test_another_embedding_model_is_refused_before_any_work(graph, endpoint):
     graph.load([job("a", "Ann Lee", "Acme")])
     with (
         KnowledgeGraph(embedding_model="other") as other,
-        pytest.raises(KGBuilderError, match="EMBEDDING_MODEL=sentence"),
+        pytest.raises(KGBuilderError, match="embedded with sentence"),
     ):
         other.ingest(".")
     assert not endpoint.calls

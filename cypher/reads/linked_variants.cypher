@@ -1,6 +1,10 @@
 UNWIND $ids AS id
 MATCH (variant:KgVariant {kg_project: $project, id: id})
-RETURN id, variant.profile AS profile,
+WITH variant, id, [(variant)-[link:KG_LINK]-(other) | [other.id, link.outcome, link.score, link.reason]] AS links
+RETURN id, links, variant.profile AS profile,
        [(variant)-[:KG_OF]->(entity) | entity.id][0] AS entity,
        COUNT { (variant)<-[:KG_NAMES]-() } AS documents,
-       [(variant)-[link:KG_SAME_AS]-(other) | [other.id, link.score, link.reason]] AS links
+       CASE links WHEN [] THEN [] ELSE COLLECT {
+         MATCH (variant)<-[named:KG_NAMES]-(document)
+         RETURN [named.neighbours, named.words, [document.id]] LIMIT $documents
+       } END AS context

@@ -1,4 +1,4 @@
-UNWIND $rows AS row
-MATCH (first:KgVariant {kg_project: $project, id: row.first})
-MATCH (second:KgVariant {kg_project: $project, id: row.second})
-CREATE (first)-[:KG_SAME_AS {score: row.score, reason: row.reason}]->(second)
+UNWIND $rows AS ends
+MATCH (first:KgVariant {kg_project: $project, id: ends[0]})
+MATCH (second:KgVariant {kg_project: $project, id: ends[1]})
+CREATE (first)-[:KG_LINK]->(second)

@@ -1,7 +1,5 @@
 UNWIND $ids AS id
 MATCH (document:Document {kg_project: $project, id: id})
-WITH document, id, [(document)-[:KG_NAMES]->(variant) | variant.id] AS variants
-CALL (id) { MATCH ()-[states:KG_STATES {kg_project: $project, document: id}]->() DELETE states }
 CALL (document) { MATCH (document)-[:HAS_CHUNK]->(chunk:Chunk {kg_project: $project}) DETACH DELETE chunk }
 DETACH DELETE document
-RETURN id, variants
+RETURN id

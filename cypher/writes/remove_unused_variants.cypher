@@ -3,7 +3,7 @@ MATCH (variant:KgVariant {kg_project: $project, id: id}) WHERE NOT EXISTS { (var
 WITH collect({
   node: variant, id: id,
   entity: [(variant)-[:KG_OF]->(entity) | entity.id][0],
-  linked: [(variant)-[:KG_SAME_AS]-(other) | other.id],
+  linked: [(variant)-[:KG_LINK]-(other) | other.id],
   keys: [(variant)-[:KG_HAS_KEY]->(key) | key]
 }) AS unused
 CALL (unused) { UNWIND unused AS gone WITH gone.node AS variant DETACH DELETE variant }

@@ -1,5 +1,6 @@
 UNWIND $rows AS row
-CREATE (variant:KgVariant {kg_project: $project, id: row.id, name: row.name, profile: row.profile})
+CREATE (variant:KgVariant {kg_project: $project})
+SET variant += row.properties
 FOREACH (id IN row.keys |
   MERGE (key:KgKey {kg_project: $project, id: id})
   CREATE (variant)-[:KG_HAS_KEY]->(key))

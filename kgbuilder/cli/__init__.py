@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from kgbuilder.cli import db, graph, training
+from kgbuilder.cli import db, entities, facts, graph, training, upkeep
 from kgbuilder.cli.terminal import show_logs, warn
 from kgbuilder.errors import ConfigurationError, KGBuilderError
 
@@ -17,6 +17,9 @@ app = typer.Typer(
 )
 app.add_typer(graph.app)
 app.add_typer(training.app)
+app.add_typer(upkeep.app)
+app.add_typer(entities.app, name="entities")
+app.add_typer(facts.app, name="facts")
 app.add_typer(db.app, name="db")
 
 

@@ -13,3 +13,4 @@ Schema = Annotated[Path | None, Option("--schema", help="A YAML file of the only
 Source = Annotated[str | None, Option("--source", help="What the files' ids start with, if not the folder's name.")]
 MinConfidence = Annotated[float | None, Option("--min-confidence", help="Keep only facts at least this likely.")]
 RecordFile = Annotated[str, Argument(help="A JSONL file of records, or - for standard input.")]
+Entity = Annotated[str, Argument(help="An entity's id, name or alias.")]

@@ -1,23 +1,17 @@
 """A variant is an entity as documents name it. Documents that name one in the very same way share it."""
 
-import re
+from collections.abc import Mapping
 from functools import cached_property
 
 from pydantic import BaseModel, ConfigDict
 
-from kgbuilder.dates import iso_date
-from kgbuilder.identity.traits import traits_of
-from kgbuilder.names import PersonName, is_pronoun, name_key, tidy, without_legal_form, words
+from kgbuilder.identity.decisions import Pin
+from kgbuilder.identity.likeness import rarity
+from kgbuilder.identity.spellings import ORGANIZATION, Spelling, spelling
+from kgbuilder.identity.traits import Traits, name_traits, stated_traits
+from kgbuilder.names import is_pronoun, name_key
 from kgbuilder.records import Entity, Record, digest
-from kgbuilder.schema import THEME, VALUE_TYPES
-
-# Each contract has its own "Agreement" and its own "Territory".
-LOCAL_TYPES = frozenset({"Agreement", "DefinedTerm", "Amount", "Number"})
-_ROLES = re.compile(
-    r"(company|corporation|firm|group|bank|board|committee|government|university|party|parties|customer|client|buyer|"
-    r"seller|supplier|vendor|purchaser|distributor|contractor|consultant|agent|tenant|landlord|borrower|lender|"
-    r"employer|employee|(licens|less|franchis|assign|grant)(ee|or))"
-)
+from kgbuilder.schema import THEME
 
 
 class Variant(BaseModel):
@@ -26,67 +20,77 @@ class Variant(BaseModel):
     type: str
     name: str
     aliases: tuple[str, ...] = ()
-    # What tells namesakes apart, such as a year of birth. Variants that differ in a trait are never one entity.
-    traits: dict[str, str] = {}
+    # Those that its documents state, such as a year of birth.
+    traits: Traits = {}
     # Set when no spelling means anything outside this document.
     document: str | None = None
+    # What people have decided: its entity, and its side of each split.
+    pin: str | None = None
+    sides: Traits = {}
+    # From the user's list of known entities, rather than from a document.
+    known: bool = False
 
     @cached_property
     def id(self) -> str:
-        return digest(self.model_dump())
+        return digest(self.model_dump(exclude_defaults=True))
 
     @cached_property
-    def names(self) -> dict[str, str]:
-        """The spellings that may be compared with other variants', by their normal form."""
-        spellings = (self.name, *self.aliases)
-        return {normal_form(s, self.type): s for s in reversed(spellings) if self.document or travels(s, self.type)}
+    def spellings(self) -> list[Spelling]:
+        """Those that mean something in other documents. The first is its main name."""
+        found = (spelling(text, self.type) for text in (self.name, *self.aliases))
+        return sorted((name for name in found if name.travels), key=lambda name: name.is_acronym)
 
     @cached_property
-    def form(self) -> str:
-        return normal_form(self.name, self.type)
+    def name_keys(self) -> set[str]:
+        return {name_key(text) for text in (self.name, *self.aliases)}
 
-    @property
-    def keys(self) -> list[str]:
-        return sorted({digest(self.document, form) for form in self.names})
+    @cached_property
+    def marks(self) -> Traits:
+        """Its traits, with those that its names give."""
+        if not self.spellings:
+            return self.traits
+        main, *others = self.spellings
+        # Many countries have a Labour Party, each with its own abbreviation.
+        is_generic = main.family == ORGANIZATION and not rarity(main.words)
+        foreign = [o.form for o in others if is_generic and o.is_acronym and o.form not in main.initials]
+        return self.traits | name_traits(main) | {"abbreviation": form for form in foreign[:1]}
 
 
-def variants_of(record: Record) -> dict[str, Variant]:
+def variants_of(record: Record, pins: Mapping[str, Pin]) -> dict[str, Variant]:
     """The variant of each of a record's entities."""
-    traits = traits_of(record)
-    variants = {entity.id: _variant(entity, record, traits[entity.id]) for entity in record.entities}
+    traits = stated_traits(record)
+    names = {entity.id: spelling(entity.name, entity.type) for entity in record.entities}
     # A text that relates two namesakes, a father and his son, says that they are two.
     for relation in record.relations:
-        if variants[relation.source].names.keys() & variants[relation.target].names.keys():
+        if names[relation.source].form == names[relation.target].form:
             for end in (relation.source, relation.target):
                 traits[end][f"place in {record.id}"] = end
-    return {entity.id: _variant(entity, record, traits[entity.id]) for entity in record.entities}
+    return {e.id: _variant(e, record, traits[e.id], pins.get(e.id)) for e in record.entities}
 
 
-def _variant(entity: Entity, record: Record, traits: dict[str, str]) -> Variant:
+def known_variant(entity_id: str, kind: str, name: str, aliases: list[str]) -> Variant:
+    sides = {"known": entity_id, membership(entity_id): "in"}
+    return Variant(
+        type=kind, name=name, aliases=tuple(sorted({*aliases} - {name})), pin=entity_id, sides=sides, known=True
+    )
+
+
+def membership(entity_id: str) -> str:
+    """The side that keeps a part out of a known entity, which no document of its own need stand for."""
+    return f"known {entity_id}"
+
+
+def _variant(entity: Entity, record: Record, traits: Traits, pin: Pin | None) -> Variant:
     spellings = set() if entity.type == THEME else {record.quote(span) for span in entity.mentions}
     local = {name_key(alias) for alias in entity.local_aliases}
     aliases = sorted(s for s in spellings - {entity.name} if name_key(s) not in local and not is_pronoun(s))
-    is_local = not any(travels(spelling, entity.type) for spelling in (entity.name, *aliases))
-    document = record.id if is_local else None
-    return Variant(type=entity.type, name=entity.name, aliases=tuple(aliases), traits=traits, document=document)
-
-
-def travels(spelling: str, kind: str) -> bool:
-    """Whether a spelling can name the same thing in another document: "John" and "the Company" cannot."""
-    if kind == "Date":
-        return iso_date(spelling) is not None
-    if kind == "Person":
-        parts = PersonName.parse(spelling).words
-        # Scripts without letter case often write a whole name as one word.
-        return len(parts) > 1 or spelling.upper() == spelling.lower()
-    return kind not in LOCAL_TYPES and not _ROLES.fullmatch(name_key(spelling))
-
-
-def normal_form(spelling: str, kind: str) -> str:
-    if kind == "Date":
-        return iso_date(spelling) or tidy(spelling)
-    if kind in VALUE_TYPES:
-        return tidy(spelling)
-    if kind == "Person":
-        return "".join(PersonName.parse(spelling).words) or tidy(spelling)
-    return "".join(without_legal_form(words(spelling)) if kind == "Organization" else words(spelling)) or tidy(spelling)
+    is_local = not any(spelling(text, entity.type).travels for text in (entity.name, *aliases))
+    return Variant(
+        type=entity.type,
+        name=entity.name,
+        aliases=tuple(aliases),
+        traits=traits,
+        document=record.id if is_local else None,
+        pin=pin.entity if pin else None,
+        sides=pin.sides if pin else {},
+    )

@@ -4,7 +4,10 @@ import json
 from collections import Counter, defaultdict
 
 from kgbuilder.dates import iso_date
+from kgbuilder.identity.places import is_demonym
+from kgbuilder.identity.spellings import PERSON, PLACE, family_of
 from kgbuilder.identity.variants import Variant
+from kgbuilder.names import PersonName
 from kgbuilder.store.database import Row
 
 MAX_QUOTES = 100
@@ -14,13 +17,15 @@ def entity_row(inputs: Row) -> Row:
     names: Counter[str] = Counter()
     types: Counter[str] = Counter()
     spellings: set[str] = set()
+    known = None
     for profile, documents in inputs["variants"]:
         variant = Variant.model_validate_json(profile)
         names[variant.name] += documents
         types[variant.type] += documents
         spellings |= {variant.name, *variant.aliases}
-    name = _fullest_common(names)
-    kind = max(sorted(types), key=lambda kind: types[kind])
+        known = variant if variant.known else known
+    kind = known.type if known else max(sorted(types), key=lambda kind: types[kind])
+    name = known.name if known else _fullest_common(names, kind)
     return {
         "id": inputs["id"],
         "name": name,
@@ -32,7 +37,8 @@ def entity_row(inputs: Row) -> Row:
 
 
 def fact_rows(inputs: Row) -> list[Row]:
-    """One edge for each direction in which documents state the fact; one in all if it is symmetric."""
+    """One edge for each direction in which documents state the fact; one in all if it is symmetric. A fact that was
+    rejected has none, even if further documents have stated it since."""
     statements = sorted(inputs["statements"], key=lambda statement: (statement["document"], statement["position"]))
     symmetric = any(statement["symmetric"] for statement in statements)
     directions = defaultdict(list)
@@ -46,13 +52,21 @@ def fact_rows(inputs: Row) -> list[Row]:
             "properties": _fact(group),
         }
         for forward, group in directions.items()
+        if not any(statement.get("rejected") for statement in group)
     ]
 
 
-def _fullest_common(names: Counter[str]) -> str:
+def _fullest_common(names: Counter[str], kind: str) -> str:
+    if family_of(kind) == PLACE:  # "French" is said more often than "France", but is not its name.
+        names = Counter({name: count for name, count in names.items() if not is_demonym(name)}) or names
     most = max(names.values())
     common = sorted(name for name, count in names.items() if 2 * count >= most)
-    return max(common, key=lambda name: ("," not in name, len(name.split()), not name.isupper(), names[name]))
+
+    def fullness(name: str) -> tuple[int, ...]:
+        is_inverted = family_of(kind) == PERSON and "," in name and PersonName.parse(name).generation is None
+        return not is_inverted, len(name.split()), not name.isupper(), names[name], len(name)
+
+    return max(common, key=fullness)
 
 
 def _fact(statements: list[Row]) -> Row:

@@ -4,18 +4,19 @@ import json
 from bisect import bisect_right
 from dataclasses import dataclass
 
-from kgbuilder.identity.variants import Variant, variants_of
+from kgbuilder.identity.context import contexts_of
+from kgbuilder.ingestion.readings import Reading
 from kgbuilder.models.embeddings import Embedder
 from kgbuilder.reading.segments import chunks
 from kgbuilder.records import Properties, Record, digest
 from kgbuilder.schema import Schema
 from kgbuilder.store.database import Row
+from kgbuilder.store.transaction import StoredDocument
 
 
 @dataclass(frozen=True)
 class Prepared:
-    record: Record
-    variants: list[Variant]
+    document: StoredDocument
     row: Row
 
 
@@ -33,10 +34,9 @@ def prepare(records: list[Record], *, schema: Schema, chunk_size: int, embedder:
 
 
 def _prepare(record: Record, schema: Schema, chunk_size: int) -> Prepared:
-    variants = variants_of(record)
     parts = chunks(record, chunk_size)
-    ends = [chunk.end for chunk in parts[:-1]]
-    document = {
+    symmetric = sorted({relation.type for relation in record.relations if schema.is_symmetric(relation.type)})
+    properties = {
         "id": record.id,
         "name": record.id,
         "text": record.text,
@@ -44,16 +44,30 @@ def _prepare(record: Record, schema: Schema, chunk_size: int) -> Prepared:
         "date": record.date,
         "file": record.file,
         "record": record.model_dump_json(exclude={"text"}),
+        "symmetric": symmetric,
         "content_hash": record.content_hash(),
         "fingerprint": json.dumps(record.fingerprint),
         "record_hash": record_hash(record),
     }
+    row = {"properties": properties, "chunks": [{"properties": {**vars(c), "document": record.id}} for c in parts]}
+    return Prepared(StoredDocument(record, [(chunk.end, chunk.id) for chunk in parts], symmetric), row)
+
+
+def reading_row(reading: Reading, document: StoredDocument) -> Row:
+    record, variants = reading.record, reading.variants
+    ends = [end for end, _ in document.chunks[:-1]]
+    contexts = contexts_of(record)
     entities = [
         {
             "variant": variants[entity.id].id,
             "properties": {
                 "local_id": entity.id,
-                "chunks": sorted({parts[bisect_right(ends, start)].id for start, _ in entity.mentions}),
+                "chunks": sorted({document.chunks[bisect_right(ends, start)][1] for start, _ in entity.mentions}),
+                "start": entity.mentions[0][0],
+                "mentions": len(entity.mentions),
+                "joins": _json({**entity.joins}),
+                "neighbours": sorted(contexts[entity.id].neighbours),
+                "words": sorted(contexts[entity.id].words),
                 "description": entity.description or None,
                 "properties": _json(entity.properties),
             },
@@ -67,7 +81,8 @@ def _prepare(record: Record, schema: Schema, chunk_size: int) -> Prepared:
             "properties": {
                 **relation.model_dump(include={"type", "confidence", "valid_from", "valid_to", "ended"}),
                 "position": position,
-                "symmetric": schema.is_symmetric(relation.type),
+                "symmetric": relation.type in document.symmetric,
+                "rejected": position in reading.rejected or None,
                 "quote": record.quote(*relation.evidence),
                 "evidence": [offset for span in relation.evidence for offset in span],
                 "description": relation.description or None,
@@ -77,9 +92,9 @@ def _prepare(record: Record, schema: Schema, chunk_size: int) -> Prepared:
         }
         for position, relation in enumerate(record.relations)
     ]
-    chunk_rows = [{"properties": {**vars(chunk), "document": record.id}} for chunk in parts]
-    row = {"properties": document, "chunks": chunk_rows, "entities": entities, "statements": statements}
-    return Prepared(record, list(variants.values()), row)
+    # Kept, so that `export` does not depend on a later release reading the record in the same way.
+    as_read = None if record == document.record else record.model_dump_json(exclude={"text"})
+    return {"id": record.id, "reading": as_read, "entities": entities, "statements": statements}
 
 
 def _json(properties: Properties) -> str | None:

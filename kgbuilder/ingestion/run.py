@@ -15,8 +15,7 @@ from kgbuilder.extraction.grounding import check_record
 from kgbuilder.extraction.pipeline import Pipeline
 from kgbuilder.ingestion.report import Report
 from kgbuilder.ingestion.rows import Prepared, prepare, record_hash
-from kgbuilder.ingestion.writer import store
-from kgbuilder.models.embeddings import Embedder
+from kgbuilder.ingestion.writer import Change, Writer
 from kgbuilder.reading.files import path_of
 from kgbuilder.reading.formats import read_file
 from kgbuilder.records import Document, Failure, Record
@@ -32,9 +31,9 @@ log = logging.getLogger(__name__)
 
 
 class Run:
-    def __init__(self, project: Project, embedder: Embedder, *, schema: Schema, chunk_size: int) -> None:
+    def __init__(self, project: Project, writer: Writer, *, schema: Schema, chunk_size: int) -> None:
         self._project = project
-        self._embedder = embedder
+        self._writer = writer
         self._schema = schema
         self._chunk_size = chunk_size
         self._started = datetime.now(UTC).isoformat(timespec="milliseconds")
@@ -110,26 +109,27 @@ class Run:
         return self._report
 
     def _write(self, records: list[Record]) -> None:
+        embedder = self._writer.embedder
         if not self._has_indexes:
-            self._project.create(self._embedder.dimensions)
+            self._project.create(embedder.dimensions)
             self._has_indexes = True
-        self._store(prepare(records, schema=self._schema, chunk_size=self._chunk_size, embedder=self._embedder))
+        self._store(prepare(records, schema=self._schema, chunk_size=self._chunk_size, embedder=embedder))
         log.info("Documents stored: %d", self._report.added + self._report.replaced)
 
     def _store(self, documents: list[Prepared]) -> None:
         try:
-            replaced = store(documents, self._project, self._embedder)
+            replaced = self._project.change(lambda graph: self._writer.apply(Change(documents), graph))
         except ConfigurationError:
             raise
         except KGBuilderError as error:
             if len(documents) == 1:
-                self._report.failures.append(Failure(document=documents[0].record.id, message=str(error)))
+                self._report.failures.append(Failure(document=documents[0].document.record.id, message=str(error)))
             else:  # Find the document that the database refuses, and keep the others.
                 self._store(documents[: len(documents) // 2])
                 self._store(documents[len(documents) // 2 :])
         else:
-            for document in documents:
-                self._report._count(document.record, replaced=document.record.id in replaced)
+            for record in (item.document.record for item in documents):
+                self._report._count(record, replaced=record.id in replaced)
 
     def _remember(self, command: str) -> None:
         """A run that changed nothing leaves no trace."""

@@ -4,6 +4,7 @@ import json
 import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,11 +13,14 @@ from neo4j import ManagedTransaction
 from kgbuilder.errors import ConfigurationError
 from kgbuilder.records import Failure, Record
 from kgbuilder.store.database import Database, Row
-from kgbuilder.store.statements import statement
-from kgbuilder.store.transaction import Transaction, embedding_property, vector_index
+from kgbuilder.store.statements import edge_for, statement
+from kgbuilder.store.transaction import Transaction, embedding_property, stored_record, vector_index
 
 T = TypeVar("T")
 PAGE = 50
+DEFAULT_EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+# For each label that has vectors: the end of its index's name, and the property that is embedded.
+_EMBEDDED = {"Chunk": ("chunks", "text"), "KgVariant": ("names", "name")}
 
 
 @dataclass(frozen=True)
@@ -29,23 +33,52 @@ class Version:
     file: str | None
 
 
+@dataclass(frozen=True)
+class Exported:
+    record: Record
+    # The graph's id for each of the record's own.
+    entity_ids: dict[str, str]
+    # The positions of the relations that have an edge: the others were rejected, or their ends merged.
+    facts: set[int]
+
+
 class Project:
-    def __init__(self, database: Database, name: str, embedding_model: str) -> None:
+    def __init__(self, database: Database, name: str, embedding_model: str | None) -> None:
         self._database = database
-        self._embedding_model = embedding_model
+        self._chosen_model = embedding_model
         self.name = name
 
+    @cached_property
+    def embedding_model(self) -> str:
+        """The one that was chosen, or else the project's own."""
+        stored = self.read("project")
+        return self._chosen_model or (stored[0]["embedding_model"] if stored else DEFAULT_EMBEDDING_MODEL)
+
     def check_embedding_model(self) -> None:
-        self._require_our_model(self._read("project"))
+        self._require_our_model(self.read("project"))
 
     def create(self, dimensions: int) -> None:
-        self._write("project", embedding_model=self._embedding_model)
+        self._write("project", embedding_model=self.embedding_model)
         self.check_embedding_model()
-        for label, suffix in (("Chunk", "chunks"), ("KgVariant", "names")):
-            index = vector_index(self.name, suffix)
-            cypher = statement("writes/vector_index", index=index, label=label, property=embedding_property(self.name))
-            self._database.define(cypher, dimensions=dimensions)
-            self._read("await_index", index=index)
+        self._create_indexes(dimensions)
+
+    def reembed(self, embed: Callable[[list[str]], list[list[float]]], dimensions: int) -> int:
+        """Replace every vector, and return their number. Until the last is done, other writers are refused."""
+        self._write("reembedding", embedding_model=self.embedding_model, unfinished=True)
+        count = 0
+        for label, (suffix, text) in _EMBEDDED.items():
+            self._database.define(statement("writes/remove_index", index=vector_index(self.name, suffix)))
+            names = {"label": label, "text": text, "property": embedding_property(self.name)}
+            page, after = statement("reads/embedded", **names), ""
+            while rows := self._database.read(page, project=self.name, after=after, limit=10 * PAGE):
+                vectors = embed([row["text"] for row in rows])
+                batch = [{"id": row["id"], "vector": vector} for row, vector in zip(rows, vectors, strict=True)]
+                cypher = statement("writes/vectors", label=label)
+                self._database.write(cypher, project=self.name, property=names["property"], rows=batch)
+                after, count = rows[-1]["id"], count + len(rows)
+        self._create_indexes(dimensions)
+        self._write("reembedding", embedding_model=self.embedding_model, unfinished=None)
+        return count
 
     def change(self, work: Callable[[Transaction], T]) -> T:
         """Run `work` in one transaction, as the project's only writer."""
@@ -59,24 +92,24 @@ class Project:
     def versions(self, ids: list[str]) -> dict[str, Version]:
         return {
             row["id"]: Version(row["content_hash"], json.loads(row["fingerprint"]), row["record_hash"], row["file"])
-            for row in self._read("versions", ids=ids)
+            for row in self.read("versions", ids=ids)
         }
 
-    def records(self) -> Iterator[tuple[Record, dict[str, str]]]:
-        """Each record, with the graph's id for each of its own entity ids."""
+    def records(self) -> Iterator[Exported]:
         after = ""
-        while rows := self._read("records", after=after, limit=PAGE):
+        while rows := self.read("records", after=after, limit=PAGE):
             for row in rows:
-                record = Record.model_validate({**json.loads(row["record"]), "text": row["text"]})
+                record = stored_record(row)
                 after = record.id
-                yield record, dict(row["entity_ids"])
+                facts = {position for position, kind, edges in row["statements"] if edge_for(kind) in edges}
+                yield Exported(record, dict(row["entity_ids"]), facts)
 
     def sources(self) -> dict[str, Path]:
-        return {row["name"]: Path(json.loads(row["folder"])) for row in self._read("sources")}
+        return {row["name"]: Path(json.loads(row["folder"])) for row in self.read("sources")}
 
     def source_files(self, name: str) -> dict[str, set[str]]:
         """The content hashes of each stored file's documents."""
-        return {row["file"]: set(row["hashes"]) for row in self._read("source_files", prefix=f"{name}/")}
+        return {row["file"]: set(row["hashes"]) for row in self.read("source_files", prefix=f"{name}/")}
 
     def claim_source(self, name: str, folder: Path, previous: Path | None) -> Path:
         """The folder that has the name afterwards: another process may have claimed it first."""
@@ -85,30 +118,43 @@ class Project:
         return Path(json.loads(rows[0]["folder"]))
 
     def counts(self) -> dict[str, int]:
-        return self._read("counts")[0]
+        return self.read("counts")[0]
 
     def failures(self) -> list[Failure]:
-        return [Failure(**row) for row in self._read("failures")]
+        return [Failure(**row) for row in self.read("failures")]
 
     def update_failures(self, *, cleared: list[str], added: list[Failure]) -> None:
         self._write("clear_failures", ids=cleared)
         self._write("failures", rows=[{"document": f.document[:1100], "message": f.message} for f in added])
 
     def runs(self) -> list[Row]:
-        return [row["run"] for row in self._read("runs")]
+        return [row["run"] for row in self.read("runs")]
 
     def add_run(self, **values: str | int) -> None:
         self._write("run", id=str(uuid.uuid4()), values=values)
 
-    def _require_our_model(self, rows: list[Row]) -> None:
-        if rows and (stored := rows[0]["embedding_model"]) != self._embedding_model:
-            raise ConfigurationError(
-                f"The project {self.name!r} was embedded with {stored}, not {self._embedding_model}. Set "
-                f"KGBUILDER_EMBEDDING_MODEL={stored}, or `export` it and `load` it into a new project."
-            )
-
-    def _read(self, name: str, /, **parameters: Any) -> list[Row]:
+    def read(self, name: str, /, **parameters: Any) -> list[Row]:
+        """The rows of a statement in `cypher/reads/`."""
         return self._database.read(statement(f"reads/{name}"), project=self.name, **parameters)
+
+    def _create_indexes(self, dimensions: int) -> None:
+        for label, (suffix, _) in _EMBEDDED.items():
+            index = vector_index(self.name, suffix)
+            cypher = statement("writes/vector_index", index=index, label=label, property=embedding_property(self.name))
+            self._database.define(cypher, dimensions=dimensions)
+            self.read("await_index", index=index)
+
+    def _require_our_model(self, rows: list[Row]) -> None:
+        if rows and rows[0]["unfinished"]:
+            raise ConfigurationError(
+                f"The project {self.name!r} is only partly embedded with {rows[0]['embedding_model']}. If no "
+                "`kgbuilder reembed` is running, run it again."
+            )
+        if rows and (stored := rows[0]["embedding_model"]) != self.embedding_model:
+            raise ConfigurationError(
+                f"The project {self.name!r} was embedded with {stored}, not {self.embedding_model}. Unset "
+                "KGBUILDER_EMBEDDING_MODEL to keep that, or change the project's with `kgbuilder reembed`."
+            )
 
     def _write(self, name: str, /, **parameters: Any) -> list[Row]:
         return self._database.write(statement(f"writes/{name}"), project=self.name, **parameters)

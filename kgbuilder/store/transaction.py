@@ -1,11 +1,14 @@
 """The statements that a project's writer may run, one method each."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from neo4j import ManagedTransaction
 
+from kgbuilder.records import Record
 from kgbuilder.store.database import Row
 from kgbuilder.store.statements import edge_for, label_for, statement
 
@@ -16,6 +19,19 @@ class Pair(NamedTuple):
     first: str
     type: str
     second: str
+
+
+@dataclass(frozen=True)
+class StoredDocument:
+    record: Record
+    # The end and the id of each, in order.
+    chunks: list[tuple[int, str]]
+    # Those of its relation types that its schema calls symmetric.
+    symmetric: list[str]
+
+
+def stored_record(row: Row) -> Record:
+    return Record.model_validate({**json.loads(row["record"]), "text": row["text"]})
 
 
 def embedding_property(project: str) -> str:
@@ -31,18 +47,33 @@ class Transaction:
         self._inner = inner
         self._project = project
 
-    def known_variants(self, ids: Collection[str]) -> set[str]:
-        return {row["id"] for row in self._run("reads/known_variants", ids=ids)}
+    def stored_variants(self, ids: Collection[str]) -> set[str]:
+        return {row["id"] for row in self._run("reads/stored_variants", ids=ids)}
 
-    def variants_by_key(self, keys: Collection[str]) -> list[Row]:
-        return self._run("reads/variants_by_key", keys=keys)
+    def variants_by_key(self, keys: Collection[str], *, limit: int) -> list[Row]:
+        return self._run("reads/variants_by_key", {"limit": limit}, keys=keys)
 
     def variants_by_vector(self, vectors: list[list[float]], *, neighbours: int, min_cosine: float) -> list[Row]:
         options = {"index": vector_index(self._project, "names"), "neighbours": neighbours, "min_cosine": min_cosine}
         return self._run("reads/variants_by_vector", options, vectors=vectors)
 
-    def linked_variants(self, ids: Collection[str]) -> list[Row]:
-        return self._run("reads/linked_variants", ids=ids)
+    def linked_variants(self, ids: Collection[str], *, documents: int) -> list[Row]:
+        return self._run("reads/linked_variants", {"documents": documents}, ids=ids)
+
+    def variants_of_entities(self, ids: Collection[str]) -> set[str]:
+        return {row["id"] for row in self._run("reads/variants_of_entities", ids=ids)}
+
+    def documents(self, ids: Collection[str]) -> list[StoredDocument]:
+        rows = self._run("reads/documents", ids=ids)
+        return [StoredDocument(stored_record(row), sorted(map(tuple, row["chunks"])), row["symmetric"]) for row in rows]
+
+    def decisions(self, ids: Collection[str]) -> dict[str, str]:
+        """As JSON, for those of the documents that have any."""
+        return {row["id"]: row["decisions"] for row in self._run("reads/decisions", ids=ids)}
+
+    def read(self, name: str, /, **parameters: Any) -> list[Row]:
+        """As `Project.read`, but seeing this transaction's writes."""
+        return self._inner.run(statement(f"reads/{name}"), project=self._project, **parameters).data()
 
     def documents_of_variants(self, ids: Collection[str]) -> set[str]:
         return {row["id"] for row in self._run("reads/documents_of_variants", ids=ids)}
@@ -62,15 +93,28 @@ class Transaction:
     def add_variants(self, rows: list[Row]) -> None:
         self._run("writes/variants", {"property": embedding_property(self._project)}, rows=rows)
 
-    def add_links(self, rows: list[Row]) -> None:
-        self._run("writes/links", rows=rows)
+    def add_links(self, ends: Collection[tuple[str, str]]) -> None:
+        self._run("writes/links", rows=ends)
+
+    def set_links(self, rows: list[Row]) -> None:
+        self._run("writes/verdicts", rows=rows)
+
+    def set_decisions(self, decisions: dict[str, str]) -> None:
+        self._run("writes/decisions", rows=[{"id": name, "decisions": text} for name, text in decisions.items()])
 
     def add_documents(self, rows: list[Row]) -> None:
         self._run("writes/documents", {"property": embedding_property(self._project)}, rows=rows)
 
-    def remove_documents(self, ids: Collection[str]) -> dict[str, set[str]]:
-        """The variants that each named. What was derived from them is left for the caller to derive again."""
-        return {row["id"]: set(row["variants"]) for row in self._run("writes/remove_documents", ids=ids)}
+    def add_readings(self, rows: list[Row]) -> None:
+        self._run("writes/readings", rows=rows)
+
+    def remove_readings(self, ids: Collection[str]) -> set[str]:
+        """The variants that they named. What was derived from them is left for the caller to derive again."""
+        return {variant for row in self._run("writes/remove_readings", ids=ids) for variant in row["variants"]}
+
+    def remove_documents(self, ids: Collection[str]) -> set[str]:
+        """Returns those that were there. Their readings must have gone first."""
+        return {row["id"] for row in self._run("writes/remove_documents", ids=ids)}
 
     def remove_unused_variants(self, ids: Collection[str]) -> list[Row]:
         return self._run("writes/remove_unused_variants", ids=ids)

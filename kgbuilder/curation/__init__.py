@@ -1,0 +1,1 @@
+"""Inspecting the graph's entities and facts, and correcting them."""

@@ -1,0 +1,35 @@
+"""Hashed look-up keys. Two variants are candidates if one seeks a key that the other holds; that is always mutual."""
+
+from collections.abc import Iterator
+
+from kgbuilder.identity.variants import Variant
+from kgbuilder.names import name_key
+from kgbuilder.records import digest
+from kgbuilder.schema import VALUE_TYPES
+
+
+def held_keys(variant: Variant) -> list[str]:
+    return sorted({digest(held, text) for held, _, text in _keys(variant)})
+
+
+def sought_keys(variant: Variant) -> list[str]:
+    return sorted({digest(role, text) for _, sought, text in _keys(variant) for role in sought})
+
+
+def _keys(variant: Variant) -> Iterator[tuple[str, tuple[str, ...], str]]:
+    """The role in which it holds a text, and the roles in which it seeks that."""
+    if variant.pin:
+        yield "pin", ("pin",), variant.pin
+    if variant.spellings:
+        main = variant.spellings[0]
+        yield "name", ("name", "short"), main.form
+        yield from (("short", ("name",), form) for form in main.short_forms | {o.form for o in variant.spellings[1:]})
+        if len(main.bag) > 1:
+            yield "bag", ("bag",), " ".join(main.bag)
+    # A list of known entities may hold any spelling, even a bare "John", which other documents never seek.
+    if variant.known:
+        yield from (("known", ("spelt",), key) for key in variant.name_keys)
+        yield from (("name", ("name", "short"), name.form) for name in variant.spellings)
+    elif variant.type not in VALUE_TYPES:
+        local = variant.name_keys - {name_key(name.text) for name in variant.spellings}
+        yield from (("spelt", ("known",), key) for key in local)

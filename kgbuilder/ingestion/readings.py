@@ -1,0 +1,45 @@
+"""A record as the graph reads it: with people's decisions applied, and its spellings joined."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from kgbuilder.extraction.resolve import rejoin
+from kgbuilder.identity.decisions import Anchors, Decisions, divided
+from kgbuilder.identity.traits import clash, stated_traits
+from kgbuilder.identity.variants import Variant, variants_of
+from kgbuilder.records import Record
+
+
+@dataclass(frozen=True)
+class Reading:
+    record: Record
+    # By entity id.
+    anchors: dict[str, Anchors]
+    variants: dict[str, Variant]
+    # Positions among the record's relations.
+    rejected: set[int]
+
+
+def reading_of(record: Record, decisions: Decisions) -> Reading:
+    read, anchors = divided(record, decisions)
+    if not record.fingerprint:  # The pipeline's own records have been through `resolve`.
+        read, anchors = _rejoined(read, anchors, decisions)
+    facts = list(enumerate(read.relations))
+    rejected = {n for n, fact in facts if any(rejection.covers(fact, anchors) for rejection in decisions.rejected)}
+    believed = read.model_copy(update={"relations": [fact for n, fact in facts if n not in rejected]})
+    pins = {key: pin for key, own in anchors.items() if (pin := decisions.pin_of(own))}
+    return Reading(read, anchors, variants_of(believed, pins), rejected)
+
+
+def _rejoined(record: Record, anchors: dict[str, Anchors], decisions: Decisions) -> tuple[Record, dict[str, Anchors]]:
+    related = {frozenset((relation.source, relation.target)) for relation in record.relations}
+    traits = stated_traits(record)
+    for key, own in anchors.items():
+        if pin := decisions.pin_of(own):
+            traits[key]["pin"] = pin.entity
+    entities, ids = rejoin(record, lambda a, b: {a, b} in related or bool(clash(traits[a], traits[b])))
+    relations = [r.model_copy(update={"source": ids[r.source], "target": ids[r.target]}) for r in record.relations]
+    joined: dict[str, Anchors] = defaultdict(dict)
+    for key, own in anchors.items():
+        joined[ids[key]] = own | joined[ids[key]]
+    return record.model_copy(update={"entities": entities, "relations": relations}), joined
