@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
+TYPES = {"P": "Person", "O": "Organization", "L": "Location", "T": "Thing", "D": "Date"}
 
 
 def record(name, text, entities, relations=(), **more):
@@ -20,6 +21,17 @@ def record(name, text, entities, relations=(), **more):
         ],
         **more,
     }
+
+
+def marked(name, markup, relations=(), **more):
+    """Each `[O Acme]` is an entity of its own; relations give their ends by position."""
+    text, entities = "", []
+    pieces = re.split(r"\[([POLTD]) (.+?)\]", markup)
+    for before, letter, spelling in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=False):
+        text += before + spelling
+        mentions = [(len(text) - len(spelling), len(text))]
+        entities.append({"id": str(len(entities)), "type": TYPES[letter], "mentions": mentions})
+    return {**record(name, text + pieces[-1], {}, relations, **more), "entities": entities}
 
 
 def write(path, text):
@@ -49,6 +61,11 @@ def stated(found):
     """A record's facts by name."""
     named = {entity.id: entity.name for entity in found.entities}
     return {(named[relation.source], relation.type, named[relation.target]) for relation in found.relations}
+
+
+def visible(graph):
+    """Entities, facts and mentions: the graph without its inputs."""
+    return [row for row in snapshot(graph) if "'Entity'" in row[0] or "'MENTIONS'" in row[1]]
 
 
 def snapshot(graph, *, exact=False):

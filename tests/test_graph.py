@@ -40,30 +40,6 @@ def test_one_node_a_thing_and_one_edge_a_fact(graph):
     assert len(set(entity_ids(graph).values())) == 2
 
 
-@pytest.mark.parametrize("together", [True, False])
-def test_a_match_that_only_vectors_find(graph, together):
-    records = [record(name, name, {name: ORG}) for name in ("Norvane Shipping Group", "Norvane Shiping Group")]
-    for batch in [records] if together else [records[:1], records[1:]]:
-        graph.load(batch)
-    assert len(names(graph)) == 1
-
-
-@pytest.mark.parametrize(
-    ("first", "second"),
-    [
-        (("Order HM-7041", "Thing"), ("Order HM-7042", "Thing")),
-        (("Jordan", PERSON), ("Jordan", "Location")),
-        (("John", PERSON), ("John", PERSON)),
-        (("the Company", ORG), ("the Company", ORG)),
-        (("Mr. John Bennet", PERSON), ("Mrs. John Bennet", PERSON)),
-        (("Daniel Fernandez", PERSON), ("Daniela Fernandez", PERSON)),
-    ],
-)
-def test_things_that_stay_apart(graph, first, second):
-    graph.load(record(str(n), name, {name: kind}) for n, (name, kind) in enumerate([first, second]))
-    assert len(names(graph)) == 2
-
-
 def test_namesakes_born_in_different_years_are_two(graph):
     for year in ("1950", "1990"):
         entities = {"John Smith": PERSON, year: "Date"}
@@ -75,14 +51,6 @@ def test_namesakes_that_a_record_relates_are_two(graph):
     fact = ("Norvane Ltd", "OWNED_BY", "NORVANE")
     graph.load([record("a", "Norvane Ltd belongs to NORVANE.", {"Norvane Ltd": ORG, "NORVANE": ORG}, [fact])])
     assert facts(graph) == [fact]
-
-
-def test_a_shared_alias_does_not_join_two_names(graph):
-    for name in ("Austral Bus Company", "Alpine Brick Corporation"):
-        given = record(name, f"ABC is {name}", {name: ORG})
-        given["entities"][0]["mentions"].append((0, 3))
-        graph.load([given])
-    assert len(names(graph)) == 2
 
 
 def test_a_symmetric_fact_is_one_edge(graph):

@@ -28,7 +28,11 @@ def test_ingest_works_from_the_wheel(graph, monkeypatch):
 
 def test_every_command_option_and_setting_is_documented():
     manual = (ROOT / "docs/configuration.md").read_text()
-    commands = get_command(app).commands
+    commands = {
+        f"{name} {inner}".strip(): leaf
+        for name, command in get_command(app).commands.items()
+        for inner, leaf in getattr(command, "commands", {"": command}).items()
+    }
     options = {option for c in commands.values() for p in c.params for option in p.opts if option.startswith("--")}
     wanted = [*commands, *options, *VARIABLES, *VARIABLES.values()]
     assert [name for name in wanted if not re.search(rf"`{name}\b", manual)] == []

@@ -1,7 +1,10 @@
 import pytest
 
+from kgbuilder.extraction.grounding import check_record
 from kgbuilder.extraction.resolve import resolve
-from kgbuilder.records import Entity
+from kgbuilder.records import Entity, Record
+from kgbuilder.schema import built_in_schema
+from tests.helpers import marked
 
 
 def groups(kind, spellings):
@@ -41,6 +44,29 @@ def test_spellings_of_one_thing_are_joined(kind, spellings):
 )
 def test_different_things_stay_apart(kind, spellings):
     assert groups(kind, spellings) == [{spelling} for spelling in spellings]
+
+
+@pytest.mark.parametrize(
+    ("markup", "count"),
+    [
+        ("[O Workers' League] ([O LdT])", 1),
+        ("[O Corvo Paints], formerly [O Astra Mills], is closed.", 1),
+        ("[P Ann Lee] (born 1950), better known as “[P Nightingale]”, sang.", 1),
+        ("[P Ann Lee] (née [P Berg])", 1),
+        ("[P Ivan Orlov] (Russian: [P Иван Орлов])", 1),
+        ("[L Lund, Scania] is old. [L Lund] is small.", 1),
+        ("The [O Ruritanian Navy] sailed. The [O Navy] returned.", 1),
+        ("[P Captain Hook] ([P Bo Ek]) enters.", 2),
+        ("[L Lund] ([L Scania])", 2),
+        ("[O Corvo Paints] ([O Astra Mills])", 2),
+        ("[O Corvo Paints], formerly [O Astra Mills]'s supplier", 2),
+        ("[O Corvo Paints] bought a firm called [O Astra Mills].", 2),
+        ("[P George H. W. Orme] and [P George W. Orme]", 2),
+    ],
+)
+def test_other_names_that_the_text_introduces(markup, count):
+    given = check_record(Record.model_validate(marked("a", markup)), built_in_schema())
+    assert len(resolve(given.entities, given.text)) == count
 
 
 def test_a_surname_goes_to_the_member_of_the_family_whom_it_fits():

@@ -26,7 +26,7 @@ class _Item(NamedTuple):
 
 
 def identity_scores(given: Iterable[Labels | Failure], records: Iterable[Record]) -> dict[str, Any]:
-    """An item is a spelling of a true entity in one document. One that the graph lacks counts as an entity by itself."""
+    """An item is a spelling of a true entity in one document. One that the graph lacks stands alone."""
     labelled: dict[str, Labels] = {}
     for row in given:
         if isinstance(row, Failure):

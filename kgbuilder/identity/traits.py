@@ -47,7 +47,8 @@ def name_traits(name: Spelling) -> Traits:
     if name.family == ORGANIZATION:
         parts = words(name.text)
         forms = [LEGAL_FORMS.get(word, "co") for word in parts[len(without_legal_form(parts)) :]]
-        return {"legal form": form.replace("corp", "inc") for form in forms if form != "co"}
+        telling = [form.replace("corp", "inc") for form in forms if form != "co"]
+        return {"legal form": telling[-1]} if telling else {}
     if name.family == PLACE:
         own, within = town_of(name.text)
         found = regions(own)

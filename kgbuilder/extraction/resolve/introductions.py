@@ -17,7 +17,8 @@ _FILLER = (
 )
 _CUE = (
     r"(?:known|referred to|abbreviated|spelled|spelt|trading|doing business) (?:\w+ly )?as|called|named|renamed|"
-    r"abbreviated|spelled|spelt|formerly|(?<=[,(] )now|(?<=\()(?:now|also)|a\.?k\.?a\.?|d/b/a|n[ée]e|born|alias|pseudonym|nicknamed?|"
+    r"abbreviated|spelled|spelt|formerly|(?<=[,(] )now|(?<=\()(?:now|also)|"
+    r"a\.?k\.?a\.?|d/b/a|n[ée]e|born|alias|pseudonym|nicknamed?|"
     r"(?:pen|stage|ring|birth|full|real) name|changed (?:its|his|her) name to"
 )
 _ASIDE = r"(?:\([^()]*\)|\([^()]*[;,])?"
