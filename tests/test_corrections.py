@@ -48,7 +48,7 @@ def test_a_merge_moves_facts_outlasts_new_records_and_is_undone(firms):
     assert firms.split_entity(astra) == (astra, corvo)
     assert ("Cy Ng", "WORKS_FOR", "Corvo Paints Ltd.") in facts(firms)
     firms.load([job("a", "Ann Lee", "Corvo Paints"), {"id": "d", "text": "Gone."}])
-    assert set(before) < set(visible(firms))
+    assert visible(firms) == before
 
 
 def test_a_split_by_document_outlasts_new_records_and_is_undone(firms):
@@ -114,7 +114,7 @@ def test_a_rejected_fact_stays_away_until_that_is_undone(firms):
     assert [len(found.relations) for found in firms.export()] == [1, 0, 1, 0]
     firms.reject_fact(*fact, undo=True)
     firms.load([job("b", "Ann Lee", "Astra Mills"), {"id": "d", "text": "Gone."}])
-    assert set(before) < set(visible(firms))
+    assert visible(firms) == before
 
 
 def test_a_rejected_birth_date_no_longer_parts_namesakes(graph):

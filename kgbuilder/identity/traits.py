@@ -33,7 +33,7 @@ def stated_traits(record: Record) -> dict[str, Traits]:
     for key, kind, value in facts:
         if kind in _YEARS and (date := iso_date(value)):
             traits[key].setdefault(_YEARS[kind], date[:4])
-        elif kind == "LOCATED_IN" and family_of(entities[key].type) == PLACE and not regions(entities[key].name):
+        elif kind == "LOCATED_IN" and family_of(entities[key].type) == PLACE and _may_lie_in(entities[key].name, value):
             traits[key] = _lying_in(value) | traits[key]
     return traits
 
@@ -71,6 +71,12 @@ def _apposed(entity: Entity, text: str, end: int) -> tuple[str, str] | None:
         parts = after[1].split()
         return next((("LOCATED_IN", n) for k in (3, 2, 1) if regions(n := " ".join(parts[:k]))), None)
     return None
+
+
+def _may_lie_in(name: str, other: str) -> bool:
+    """Lebanon, Ohio is a town; Lebanon, Syria and Texas, Ohio are parts of lists."""
+    own = regions(name)
+    return not own or (not any(region.is_state for region in own) and {r.is_state for r in regions(other)} == {True})
 
 
 def _lying_in(name: str) -> Traits:

@@ -53,7 +53,7 @@ class Variant(BaseModel):
         # Many countries have a Labour Party, each with its own abbreviation.
         is_generic = main.family == ORGANIZATION and not rarity(main.words)
         foreign = [o.form for o in others if is_generic and o.is_acronym and o.form not in main.initials]
-        return self.traits | name_traits(main) | ({"abbreviation": foreign[0]} if foreign else {})
+        return name_traits(main) | self.traits | ({"abbreviation": foreign[0]} if foreign else {})
 
 
 def variants_of(record: Record, pins: Mapping[str, Pin]) -> dict[str, Variant]:

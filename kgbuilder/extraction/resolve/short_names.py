@@ -1,6 +1,5 @@
 """Short names that can stand for only one fuller name in their document."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 
@@ -10,8 +9,6 @@ from kgbuilder.schema import THEME, VALUE_TYPES
 
 # A short name that fits several people goes to one of them only if that one is named this many times as often.
 DOMINANCE = 3
-# As in "Lund, Scania" and "Kestrel freight service".
-_GLOSS = re.compile(r", .*|(?: [a-z]{3,})+$")
 
 
 def fuller_people(groups: list[Group]) -> Homes:
@@ -60,8 +57,8 @@ def _choose(
 
 
 def fuller_names(groups: list[Group]) -> Homes:
-    """An acronym joins the one name that it spells, and any name the one that only adds a gloss to it. "Norvane" and
-    "the Navy" join the one earlier organization that starts or ends so."""
+    """An acronym joins the one name that it spells, and "Lund" the one "Lund, Scania". "Norvane" and "the Navy" join
+    the one earlier organization that starts or ends so."""
     named = [group for group in groups if group.type not in {THEME, "Person", *VALUE_TYPES}]
     first = {group: min(group.mentions) for group in named}
     same: dict[str, Group] = {}
@@ -79,8 +76,8 @@ def fuller_names(groups: list[Group]) -> Homes:
                 longer["part", "".join(parts[:length])].append(group)
             if len(parts) > 1 and not any(word.islower() for word in group.name.split()[1:]):
                 longer["part", parts[-1]].append(group)
-        if (bare := _GLOSS.sub("", group.name)) != group.name and not bare.islower():
-            longer["glossed", name_key(bare)].append(group)
+        if "," in group.name:
+            longer["glossed", name_key(group.name.partition(",")[0])].append(group)
         for letters in acronyms(group.name):
             longer["acronym", letters].append(group)
     for group in named:
