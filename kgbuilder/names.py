@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -43,7 +44,16 @@ def words(name: str) -> list[str]:
 
 
 def name_key(name: str) -> str:
-    return "".join(words(name)) or tidy(name)
+    return run_together(words(name)) or tidy(name)
+
+
+def run_together(name_words: Iterable[str]) -> str:
+    """Spaces mean nothing, except between numbers: 1-12 is not 11-2."""
+    return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(name_words))
+
+
+def is_numbered(word: str) -> bool:
+    return bool(re.fullmatch(r".*\d.*|[ivxl]{2,}", word))
 
 
 def is_pronoun(spelling: str) -> bool:
@@ -102,7 +112,7 @@ class PersonName:
 
     @classmethod
     def parse(cls, name: str) -> "PersonName":
-        name = re.sub(r"['’]s$", "", name)
+        name = re.sub(r"['’]s$|,? (?:Ph\.?D|M\.D|Esq|MBA|[COM]BE|FRS)\.?$", "", name)
         family, _, given = name.partition(",")
         inverted = len(words(family)) == 1 and words(given) and words(given)[0] not in _GENERATIONS
         parts = words(f"{given} {family}" if inverted else name)

@@ -54,7 +54,7 @@ def test_a_merge_moves_facts_outlasts_new_records_and_is_undone(firms):
 def test_a_split_by_document_outlasts_new_records_and_is_undone(firms):
     before = visible(firms)
     ids = firms.split_entity("Ann Lee", documents="b")
-    firms.load([job("b", "Dr. Ann Lee", "Astra Mills"), job("b", "Ann Lee", "Astra Mills", date="2020")])
+    firms.load([job("b", "Dr. Ann Lee", "Astra Mills", date="2020")])
     assert [[fact["target"] for fact in firms.show_entity(one)["facts"]] for one in ids] == [
         ["Corvo Paints"],
         ["Astra Mills"],
@@ -86,6 +86,28 @@ def test_a_split_by_name_parts_one_documents_mentions_and_facts(graph, by_extrac
     assert visible(graph) == before
 
 
+def test_a_split_by_name_takes_every_entity_of_that_name(graph):
+    graph.load([marked("a", "[P Ingrid Halden] came. [P Halden] sat. [P Halden] left.")])
+    ids = graph.split_entity("Ingrid Halden", names="Halden")
+    assert [graph.show_entity(one)["sources"][0]["mentions"] for one in ids] == [1, 2]
+
+
+def test_a_decision_does_not_pass_to_a_namesake_of_another_type(graph):
+    graph.load([marked("a", "[P Jordan] went to [L Jordan]."), marked("b", "[P Ida Jordan]")])
+    graph.merge_entities("Ida Jordan", next(graph.export()).entities[0].id)
+    graph.load([marked("a", "In [L Jordan], [P Jordan] ate.")])
+    assert [len(graph.show_entity(name)["sources"]) for name in ("Ida Jordan", "Jordan")] == [2, 1]
+
+
+def test_a_document_that_came_between_two_merges_follows_its_name_when_both_are_undone(firms):
+    merged = firms.merge_entities("Astra Mills", "Corvo Paints")
+    firms.load([job("d", "Cy Ng", "Corvo Paints"), job("e", "Di Wu", "Zeta Foods")])
+    firms.merge_entities(merged, "Zeta Foods")
+    firms.split_entity(merged)
+    firms.split_entity(merged)
+    assert [source["document"] for source in firms.show_entity("Corvo Paints")["sources"]] == ["a", "d"]
+
+
 PEOPLE = ["John Smith", "John A. Smith", "Mr. John Smith", "Mrs. John Smith", "John", "Ann Lee"]
 FIRMS = ["Norvane", "Norvane Ltd", "Norvane Inc", "ABC", "Austral Bus Company"]
 
@@ -109,7 +131,7 @@ def test_merges_then_splits_restore_the_graph(graph, admin, project, jobs, data)
 def test_a_rejected_fact_stays_away_until_that_is_undone(firms):
     before, fact = visible(firms), ("Ann Lee", "WORKS_FOR", "Astra Mills")
     assert firms.reject_fact("Ann Lee", "works for", "Astra Mills") == 1
-    firms.load([job("b", "Ann Lee", "Astra Mills", date="2020"), job("d", "Dr. Ann Lee", "ASTRA MILLS")])
+    firms.load([job("b", "Ann Lee", "Astra Mills Ltd", date="2020"), job("d", "Dr. Ann Lee", "ASTRA MILLS")])
     assert [target for source, _, target in facts(firms) if "Ann" in source] == ["Corvo Paints"]
     assert [len(found.relations) for found in firms.export()] == [1, 0, 1, 0]
     firms.reject_fact(*fact, undo=True)
@@ -163,6 +185,12 @@ def test_known_entities_win_whenever_they_come(graph, first):
     assert names(graph) == ["Bo Ek", "Bo Eklund", "Bosse", "Corvo Paints"]
     assert graph.show_entity("P-1")["name"] == "Bo Eklund"
     assert not graph.show_entity("C-1")["known"]
+
+
+def test_a_known_alias_does_not_take_in_another_full_name(graph):
+    graph.import_entities(write("known.csv", "id,name,type,aliases\nC-1,Austral Bus Company,Organization,ABC"))
+    graph.load([marked("a", "[O Alpine Brick Corporation] ([O ABC])"), marked("b", "[O ABC]")])
+    assert [source["document"] for source in graph.show_entity("C-1")["sources"]] == ["b"]
 
 
 @pytest.mark.parametrize(

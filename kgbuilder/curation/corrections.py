@@ -7,7 +7,7 @@ from itertools import permutations
 
 from kgbuilder.curation.lookup import Found, find_entity
 from kgbuilder.errors import ConfigurationError
-from kgbuilder.identity.decisions import Decisions, Pin, Rejection
+from kgbuilder.identity.decisions import Decisions, Pin, Rejection, every
 from kgbuilder.identity.variants import membership
 from kgbuilder.ingestion.readings import Reading, reading_of
 from kgbuilder.ingestion.writer import Change, Writer, decisions_of
@@ -91,7 +91,7 @@ class Corrections:
                     continue
                 if not undo or position in document.reading.rejected:
                     stating.add(name)
-                ends = sorted(anchors[fact.source].values()), sorted(anchors[fact.target].values())
+                ends = every(anchors[fact.source]), every(anchors[fact.target])
                 decisions.rejected = [old for old in decisions.rejected if not old.covers(fact, anchors)]
                 decisions.rejected += [Rejection(ends=ends, type=kind, symmetric=is_symmetric)] * (not undo)
         if not stating:
@@ -108,9 +108,10 @@ class Corrections:
                 f"{entity.name} has no merge of yours to undo. Say what to take out, with --name or --document."
             )
         moved = [place for place in merged if place.pin.history[-1] in former]
-        # What arrived after the merge is free to follow its name.
         rest = [place for place in merged if place.pin.history[-1] not in former]
-        for place in merged:
+        for place in places:
+            if not place.pin.history:  # It arrived after the merge, and is free to follow its name.
+                self._opened[place.document].decisions.pins.pop(place.anchor, None)
             place.pin.history = place.pin.history[:-1]
         return self._divide((entity.id, rest), (former.pop(), moved), known=[entity.id] * entity.known)
 
@@ -141,7 +142,9 @@ class Corrections:
                 pin = document.decisions.pin_of(anchors) or Pin(entity=entity.id)
                 own = pin.model_copy(update={"entity": entity.id})
                 places += [
-                    _Place(name, key, name_key(named.name), anchor, own.model_copy()) for key, anchor in anchors.items()
+                    _Place(name, key, name_key(named.name), anchor, own.model_copy())
+                    for key in anchors
+                    for anchor in anchors[key]
                 ]
         return places
 

@@ -5,12 +5,17 @@ from collections.abc import Mapping
 
 from pydantic import BaseModel
 
+from kgbuilder.identity.spellings import family_of, spelling
 from kgbuilder.names import is_pronoun, name_key
 from kgbuilder.records import Entity, Record, Relation, Span, digest
 from kgbuilder.schema import THEME
 
-# An entity's anchors, by the key of each of its spellings. An anchor is a hash, and holds no text.
-Anchors = dict[str, str]
+# An entity's anchors, by the key of each of its spellings, the most exact first. Each is a hash, and holds no text.
+Anchors = dict[str, list[str]]
+
+
+def every(anchors: Anchors) -> list[str]:
+    return [anchor for own in anchors.values() for anchor in own]
 
 
 class Pin(BaseModel):
@@ -28,7 +33,7 @@ class Rejection(BaseModel):
     symmetric: bool = False
 
     def covers(self, relation: Relation, anchors: Mapping[str, Anchors]) -> bool:
-        source, target = ({*anchors[end].values()} for end in (relation.source, relation.target))
+        source, target = ({*every(anchors[end])} for end in (relation.source, relation.target))
         ways = [(source, target)] + [(target, source)] * self.symmetric
         return self.type == relation.type and any(a & {*self.ends[0]} and b & {*self.ends[1]} for a, b in ways)
 
@@ -39,23 +44,21 @@ class Decisions(BaseModel):
     rejected: list[Rejection] = []
 
     def pin_of(self, anchors: Anchors) -> Pin | None:
-        return next((self.pins[anchor] for anchor in anchors.values() if anchor in self.pins), None)
+        return next((self.pins[anchor] for anchor in every(anchors) if anchor in self.pins), None)
 
 
 def divided(record: Record, decisions: Decisions) -> tuple[Record, dict[str, Anchors]]:
     """The record with one entity for each pin of an entity's spellings, and every entity's anchors."""
-    seen: Counter[str] = Counter()
+    spelt = {entity.id: _by_spelling(entity, record) for entity in record.entities}
+    given = _anchors(record, spelt)
     anchors: dict[str, Anchors] = {}
     parts: dict[str, list[Entity]] = {}
     for entity in record.entities:
-        mentions = _by_spelling(entity, record)
-        # Two entities of a record may share a spelling.
-        own = {key: digest(key, seen[key]) for key in mentions}
-        seen.update(own.keys())
+        mentions, own = spelt[entity.id], given[entity.id]
         usual = decisions.pin_of(own)
         homes = defaultdict(list)
-        for key, anchor in own.items():
-            pin = decisions.pins.get(anchor, usual)
+        for key in own:
+            pin = decisions.pin_of({key: own[key]}) or usual
             homes[pin and pin.entity].append(key)
         parts[entity.id] = []
         for keys in homes.values():
@@ -66,6 +69,25 @@ def divided(record: Record, decisions: Decisions) -> tuple[Record, dict[str, Anc
     relations = [_attributed(relation, parts) for relation in record.relations]
     entities = [part for found in parts.values() for part in found]
     return record.model_copy(update={"entities": entities, "relations": relations}), anchors
+
+
+def _anchors(record: Record, spelt: Mapping[str, Mapping[str, list[Span]]]) -> dict[str, Anchors]:
+    """Another extraction may give a name another title, legal form or type. Looser anchors bridge that, wherever they
+    fit only one entity."""
+    seen: Counter[tuple[str, str]] = Counter()
+    anchors: dict[str, Anchors] = defaultdict(dict)
+    for entity in record.entities:
+        family = family_of(entity.type)
+        for key, spans in spelt[entity.id].items():
+            text = entity.name if key == name_key(entity.name) else record.quote(spans[0])
+            exact = digest(family, key, seen[family, key])
+            seen[family, key] += 1
+            anchors[entity.id][key] = [exact, digest(family, spelling(text, entity.type).form), digest(key)]
+    holders = Counter(anchor for own in anchors.values() for anchor in {*every(own)})
+    return {
+        entity: {key: [anchor for anchor in found if holders[anchor] == 1] for key, found in own.items()}
+        for entity, own in anchors.items()
+    }
 
 
 def _by_spelling(entity: Entity, record: Record) -> dict[str, list[Span]]:

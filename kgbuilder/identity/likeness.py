@@ -1,6 +1,5 @@
 """How much two spellings, by themselves, speak for one thing. Weights are in bits: each doubles the odds."""
 
-import re
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -8,11 +7,10 @@ from rapidfuzz.distance import DamerauLevenshtein
 
 from kgbuilder.identity.places import regions
 from kgbuilder.identity.spellings import ORGANIZATION, PERSON, PLACE, Spelling
-from kgbuilder.names import PersonName
+from kgbuilder.names import PersonName, is_numbered
 from kgbuilder.schema import VALUE_TYPES
 
 SAME_NAME = 8.0
-_NUMBERED = re.compile(r".*\d.*|[ivxl]{2,}")
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ def likeness(one: Spelling, other: Spelling) -> Likeness | None:
 
 
 def _numbers(spelling: Spelling) -> list[str]:
-    return [word for word in spelling.words if _NUMBERED.fullmatch(word)]
+    return [word for word in spelling.words if is_numbered(word)]
 
 
 def _reordered(short: Spelling, full: Spelling) -> Likeness | None:

@@ -8,6 +8,7 @@ from kgbuilder.identity.likeness import SAME_NAME, Likeness, likeness, rarity
 from kgbuilder.identity.spellings import family_of
 from kgbuilder.identity.traits import clash
 from kgbuilder.identity.variants import Variant
+from kgbuilder.names import name_key
 from kgbuilder.schema import THING, VALUE_TYPES
 
 CERTAIN = 20.0
@@ -56,7 +57,7 @@ def match(one: Variant, other: Variant) -> Match | None:
     if clash(first.sides, second.sides):
         return None
     types = _types(first.type, second.type)
-    is_listed = first.known != second.known and first.name_keys & second.name_keys
+    is_listed = _is_listed(first, second) or _is_listed(second, first)
     if is_listed and (family_of(first.type) == family_of(second.type) or THING in {first.type, second.type}):
         unlisted = frozenset(variant.id for variant in (first, second) if not variant.known)
         return Match(*ids, CERTAIN, (("the list of known entities has this name", CERTAIN),), unlisted, Rank.KNOWN)
@@ -85,6 +86,12 @@ def in_context(found: Match, one: Context, other: Context) -> Match:
         (f"shared uncommon words nearby: {words}", min(WORD * words, MAX_CONTEXT - company)),
     )
     return replace(found, evidence=found.evidence + tuple(item for item in shared if item[1]))
+
+
+def _is_listed(variant: Variant, known: Variant) -> bool:
+    """By its own name: the "John" of a John Doe is not the list's."""
+    own = variant.spellings[0].text if variant.spellings else variant.name
+    return known.known and not variant.known and name_key(own) in known.name_keys
 
 
 def _names(first: Variant, second: Variant) -> Likeness | None:

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from kgbuilder.dates import iso_date
 from kgbuilder.identity.places import regions
-from kgbuilder.names import PersonName, acronyms, is_acronym, name_key, tidy, without_legal_form, words
+from kgbuilder.names import PersonName, acronyms, is_acronym, name_key, run_together, tidy, without_legal_form, words
 from kgbuilder.schema import AGREEMENT, DEFINED_TERM, KINDS_OF_THING, THING, VALUE_TYPES
 
 PERSON, ORGANIZATION, PLACE = "Person", "Organization", "Location"
@@ -21,10 +21,14 @@ _FAMILIES = {
 # Each contract has its own "Agreement" and its own "Territory".
 _LOCAL_TYPES = frozenset({AGREEMENT, DEFINED_TERM, "Amount", "Number"})
 _ROLES = re.compile(
+    r"(sub|service|third|other|parent|(receiv|disclos|indemnify|contract)ing|indemnified)?"
     r"(company|corporation|firm|group|bank|board|committee|government|university|institute|party|parties|customer|"
     r"client|buyer|seller|supplier|vendor|purchaser|distributor|contractor|consultant|agent|tenant|landlord|borrower|"
-    r"lender|employer|employee|(licens|less|franchis|assign|grant)(ee|or))"
+    r"lender|employer|employee|provider|recipient|owner|user|reseller|manufacturer|developer|investor|sponsor|partner|"
+    r"member|affiliate|subsidiary|executive|guarantor|trustee|(licens|less|franchis|assign|grant)(ee|or))s?"
 )
+# With one word after it, such a title is a given name, or as good as one.
+_NAMING_TITLES = frozenset("don earl duke king queen prince princess".split())
 # Words that only say what kind of thing it is, and that people leave out.
 _KIND = {
     ORGANIZATION: re.compile(r"(.+) (?:university|party|group|holdings?|com)"),
@@ -48,7 +52,7 @@ class Spelling:
 
     @property
     def form(self) -> str:
-        return "".join(self.words)
+        return run_together(self.words)
 
     @property
     def bag(self) -> tuple[str, ...]:
@@ -84,6 +88,8 @@ class Spelling:
         if self.family == "Date":
             return iso_date(self.text) is not None
         if self.family == PERSON:
+            if self.text.islower() and self.text.startswith(("the ", "a ", "an ", "his ", "her ")):
+                return False
             # Scripts without letter case often write a whole name as one word.
             return len(self.words) > 1 or self.text.upper() == self.text.lower()
         return self.family not in _LOCAL_TYPES and not _ROLES.fullmatch(name_key(self.text))
@@ -98,6 +104,8 @@ def spelling(text: str, kind: str) -> Spelling:
     standard = {region.name for region in regions(name)} if family == PLACE else set()
     region = standard.pop() if len(standard) == 1 else None
     parts = list(PersonName.parse(name).words) if family == PERSON else words(region or name)
+    if family == PERSON and len(parts) == 1:
+        parts = sorted(PersonName.parse(name).titles & _NAMING_TITLES) + parts
     kept = without_legal_form(parts) if family == ORGANIZATION else parts
     return Spelling(text, family, tuple(map(_unaccented, kept)) or (tidy(text),), region)
 

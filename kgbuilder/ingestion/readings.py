@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from kgbuilder.extraction.resolve import rejoin
 from kgbuilder.identity.decisions import Anchors, Decisions, divided
-from kgbuilder.identity.traits import clash, stated_traits
+from kgbuilder.identity.traits import stated_traits
 from kgbuilder.identity.variants import Variant, variants_of
 from kgbuilder.records import Record
 
@@ -32,14 +32,14 @@ def reading_of(record: Record, decisions: Decisions) -> Reading:
 
 
 def _rejoined(record: Record, anchors: dict[str, Anchors], decisions: Decisions) -> tuple[Record, dict[str, Anchors]]:
-    related = {frozenset((relation.source, relation.target)) for relation in record.relations}
     traits = stated_traits(record)
     for key, own in anchors.items():
         if pin := decisions.pin_of(own):
             traits[key]["pin"] = pin.entity
-    entities, ids = rejoin(record, lambda a, b: {a, b} in related or bool(clash(traits[a], traits[b])))
+    entities, ids = rejoin(record, traits)
     relations = [r.model_copy(update={"source": ids[r.source], "target": ids[r.target]}) for r in record.relations]
     joined: dict[str, Anchors] = defaultdict(dict)
     for key, own in anchors.items():
-        joined[ids[key]] = own | joined[ids[key]]
+        for spelling, found in own.items():
+            joined[ids[key]].setdefault(spelling, []).extend(found)
     return record.model_copy(update={"entities": entities, "relations": relations}), joined

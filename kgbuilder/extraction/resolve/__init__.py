@@ -1,11 +1,11 @@
 """Joining the spellings and chunks of one document into one entity each."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping
 
 from kgbuilder.dates import iso_date
 from kgbuilder.extraction.locate import occurrences
-from kgbuilder.extraction.resolve.groups import Apart, Group, absorb
+from kgbuilder.extraction.resolve.groups import Group, absorb
 from kgbuilder.extraction.resolve.introductions import introduced
 from kgbuilder.extraction.resolve.short_names import fuller_names, fuller_people
 from kgbuilder.names import is_pronoun, name_key, tidy, without_legal_form, words
@@ -17,9 +17,11 @@ def resolve(
     found: list[Entity], text: str, *, apart: Iterable[tuple[str, str]] = (), is_legal: bool = False
 ) -> list[Entity]:
     """Entities with temporary ids, in order of first mention. `apart` pairs names that are known to be two things."""
-    two = {frozenset(map(name_key, pair)) for pair in apart}
-    groups = _joined(_same_name(found, text), text, lambda a, b: {name_key(a.name), name_key(b.name)} in two)
-    entities = [group.entity() for group in groups]
+    rivals = _both_ways((name_key(one), name_key(other)) for one, other in apart)
+    groups = _same_name(found, text)
+    for group in groups:
+        group.keys, group.rivals = {name_key(group.name)}, {*rivals[name_key(group.name)]}
+    entities = [group.entity() for group in _joined(groups, text)]
     _complete_mentions(entities, text)
     entities = sorted((entity for entity in entities if entity.mentions), key=lambda entity: entity.mentions[0])
     for number, entity in enumerate(entities):
@@ -28,21 +30,31 @@ def resolve(
     return entities
 
 
-def rejoin(record: Record, are_apart: Callable[[str, str], bool]) -> tuple[list[Entity], dict[str, str]]:
+def rejoin(record: Record, traits: Mapping[str, dict[str, str]]) -> tuple[list[Entity], dict[str, str]]:
     """The same for a record made elsewhere: its entities, and the id that each of the given ones now has."""
-    groups = [Group(entity.name, [entity], entity.type) for entity in record.entities]
-    groups = _joined(groups, record.text, lambda a, b: any(are_apart(x.id, y.id) for x in a.parts for y in b.parts))
-    return [group.entity() for group in groups], {
-        part.id: group.parts[0].id for group in groups for part in group.parts
-    }
+    rivals = _both_ways((relation.source, relation.target) for relation in record.relations)
+    given = [
+        Group(e.name, [e], e.type, keys={e.id}, rivals=rivals[e.id], traits={**traits[e.id]}) for e in record.entities
+    ]
+    groups = _joined(given, record.text)
+    ids = {part.id: group.parts[0].id for group in groups for part in group.parts}
+    return [group.entity() for group in groups], ids
 
 
-def _joined(groups: list[Group], text: str, are_apart: Apart) -> list[Group]:
-    groups = absorb(groups, fuller_people(groups), are_apart)
-    groups = absorb(groups, introduced(groups, text), are_apart)
+def _both_ways(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
+    others = defaultdict(set)
+    for one, other in pairs:
+        others[one].add(other)
+        others[other].add(one)
+    return others
+
+
+def _joined(groups: list[Group], text: str) -> list[Group]:
+    groups = absorb(groups, fuller_people(groups))
+    groups = absorb(groups, introduced(groups, text))
     # A surname that fitted two names has one owner once those are known to be one person.
-    groups = absorb(groups, fuller_people(groups), are_apart)
-    return absorb(groups, fuller_names(groups), are_apart)
+    groups = absorb(groups, fuller_people(groups))
+    return absorb(groups, fuller_names(groups))
 
 
 def _same_name(found: list[Entity], text: str) -> list[Group]:
@@ -67,7 +79,7 @@ def _same_name(found: list[Entity], text: str) -> list[Group]:
         for key, owner in owners.items()
         if key in groups and len(owner) == 1
     }
-    return absorb(list(groups.values()), homes, lambda *_: False)
+    return absorb(list(groups.values()), homes)
 
 
 def _complete_mentions(entities: list[Entity], text: str) -> None:

@@ -1,6 +1,5 @@
 """The parts of a document that are taken for one entity so far."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from kgbuilder.records import Entity, Span
@@ -13,6 +12,14 @@ class Group:
     type: str = ""
     # Why each name that it has absorbed belongs to it.
     joins: dict[str, str] = field(default_factory=dict)
+    # What must stay apart: it has the `keys`, no group with one of its `rivals` joins it, nor one with other `traits`.
+    keys: set[str] = field(default_factory=set)
+    rivals: set[str] = field(default_factory=set)
+    traits: dict[str, str] = field(default_factory=dict)
+
+    def is_apart_from(self, other: "Group") -> bool:
+        differs = any(other.traits.get(trait, value) != value for trait, value in self.traits.items())
+        return differs or not self.rivals.isdisjoint(other.keys)
 
     @property
     def mentions(self) -> set[Span]:
@@ -33,16 +40,18 @@ class Group:
 
 # For a group, the one that it belongs to, and why.
 Homes = dict[Group, tuple[Group, str]]
-Apart = Callable[[Group, Group], bool]
 
 
-def absorb(groups: list[Group], homes: Homes, are_apart: Apart) -> list[Group]:
+def absorb(groups: list[Group], homes: Homes) -> list[Group]:
     moved: dict[Group, Group] = {}
     for group, (home, reason) in homes.items():
         while home in moved:
             home = moved[home]
-        if home is not group and not are_apart(group, home):
+        if home is not group and not group.is_apart_from(home):
             home.parts += group.parts
             home.joins |= {**group.joins, group.name: reason}
+            home.keys |= group.keys
+            home.rivals |= group.rivals
+            home.traits |= group.traits
             moved[group] = home
     return [group for group in groups if group not in moved]

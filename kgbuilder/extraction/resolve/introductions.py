@@ -16,7 +16,8 @@ _FILLER = (
     "formerly|previously|originally|later|then|now|is|was|which|who|known|by|under|his|her|its|the"
 )
 _CUE = (
-    r"(?:known|referred to|abbreviated|spelled|spelt|trading|doing business) (?:\w+ly )?as|called|named|renamed|"
+    r"(?:known|referred to|abbreviated|spelled|spelt|trading|doing business) (?:\w+ly )?as|renamed|"
+    r"(?:(?<=\()|(?:also|is|was|formerly|originally|sometimes|often) )(?:called|named)|"
     r"abbreviated|spelled|spelt|formerly|(?<=[,(] )now|(?<=\()(?:now|also)|"
     r"a\.?k\.?a\.?|d/b/a|n[ée]e|born|alias|pseudonym|nicknamed?|"
     r"(?:pen|stage|ring|birth|full|real) name|changed (?:its|his|her) name to"

@@ -4,7 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 
 from kgbuilder.extraction.resolve.groups import Group, Homes
-from kgbuilder.names import Gender, PersonName, acronyms, legal_forms_differ, name_key, without_legal_form, words
+from kgbuilder.names import (
+    Gender,
+    PersonName,
+    acronyms,
+    is_numbered,
+    legal_forms_differ,
+    name_key,
+    without_legal_form,
+    words,
+)
 from kgbuilder.schema import THEME, VALUE_TYPES
 
 # A short name that fits several people goes to one of them only if that one is named this many times as often.
@@ -32,7 +41,8 @@ def fuller_people(groups: list[Group]) -> Homes:
         else:
             for word in set(name.words):
                 by_word[word].append(person)
-        spellings.setdefault(home or person, []).append(name)
+        if name not in spellings.setdefault(home or person, []):
+            spellings[home or person].append(name)
         weights[home or person] += len(person.mentions)
     return homes
 
@@ -72,7 +82,9 @@ def fuller_names(groups: list[Group]) -> Homes:
             if home is not group and not legal_forms_differ(home.name, group.name):
                 homes[group] = home, "it differs only in its legal form"
                 continue
-            for length in range(1, len(parts)):
+            # "Norvane Fund" is not short for "Norvane Fund II".
+            last_number = max((n for n, word in enumerate(parts) if is_numbered(word)), default=0)
+            for length in range(last_number + 1, len(parts)):
                 longer["part", "".join(parts[:length])].append(group)
             if len(parts) > 1 and not any(word.islower() for word in group.name.split()[1:]):
                 longer["part", parts[-1]].append(group)
