@@ -115,7 +115,7 @@ class Corrections:
             place.pin.history = place.pin.history[:-1]
         return self._divide((entity.id, rest), (former.pop(), moved), known=[entity.id] * entity.known)
 
-    def _divide(self, *parts: tuple[str, list[_Place]], known: list[str]) -> tuple[str, str]:
+    def _divide(self, *parts: tuple[str, Iterable[_Place]], known: list[str]) -> tuple[str, str]:
         split = uuid.uuid4().hex
         for side, (entity, places) in enumerate(parts):
             sides = {split: str(side)} | {membership(other): "out" for other in known if other != entity}

@@ -55,13 +55,9 @@ def cluster(
     matches = sorted(filter(None, found.values()), key=lambda m: (m.rank, -m.score, m.first, m.second))
     grouping = _Grouping(members, matches)
     joined = set()
-    for is_due in (
-        lambda m: m.rank is not Rank.SCORED,
-        lambda m: not m.vague,
+    strong = [m for m in matches if m.score >= rules.same or m.rank is not Rank.SCORED]
+    for waiting in ([m for m in strong if m.rank is not Rank.SCORED], [m for m in strong if not m.vague], strong):
         # Each join may leave some other vague name with one entity to choose from.
-        lambda _: True,
-    ):
-        waiting = [m for m in matches if is_due(m) and (m.score >= rules.same or m.rank is not Rank.SCORED)]
         while done := [m for m in waiting if grouping.join(m)]:
             joined.update(done)
 

@@ -57,12 +57,13 @@ def examples(record: Labelled, card: Card, tokenizer: Any) -> Iterator[Example]:
         inside = marked[bisect_left(marked, ((start, 0), "")) : bisect_left(marked, ((end, 0), ""))]
         named = _word_ranges([m for m in inside if m[0][1] <= end and not is_pronoun(record.quote(m[0]))], window)
         numbers = {name: number for number, name in enumerate(dict.fromkeys(named.values()))}
-        here, elsewhere = [], []
+        here: list[tuple[int, int, int]] = []
+        elsewhere: list[tuple[int, int, int]] = []
         for source in numbers:
-            for relation, target, label in facts[source]:
+            for relation, target, kind in facts[source]:
                 if target in numbers:
                     is_here = not relation.evidence or start <= relation.evidence[-1][0] < end
-                    (here if is_here else elsewhere).append((numbers[source], numbers[target], label))
+                    (here if is_here else elsewhere).append((numbers[source], numbers[target], kind))
         yield Example(
             window=window,
             category=CATEGORIES.index(record.category),

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise, permutations
+from itertools import permutations
 
 from kgbuilder.extraction.extractor import TaggedRelation
 from kgbuilder.extraction.local.facts import REFERS_BACK, claim
@@ -21,7 +21,7 @@ _SINCE, _UNTIL = (re.compile(rf"(?i)\b{cue}\s+(?:\w+\s+){{0,2}}?(\d{{4}})\b") fo
 def entailed_facts(
     scene: Scene, cast: list[tuple[Span, Entity]], specs: dict[str, RelationSpec], min_confidence: float
 ) -> Iterator[TaggedRelation]:
-    for previous, sentence in pairwise([None, *scene.sentences]):
+    for previous, sentence in zip([None, *scene.sentences], scene.sentences, strict=False):
         if sentence[0] < scene.start:
             continue
         here = _named(scene, cast, sentence)

@@ -86,7 +86,7 @@ def calibrate(network: Network, examples: list[Example]) -> tuple[float, float]:
 def _has_bfloat16(network: Network) -> bool:
     # Where the hardware lacks it, it is emulated, and far slower than full precision.
     if network.device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 

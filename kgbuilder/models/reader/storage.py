@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter
 
@@ -37,7 +37,7 @@ def load_network(card: Card, start: Path | None, *, seed: int = 0) -> "Network":
 
     from kgbuilder.models.reader.network import Network
 
-    options = {"num_hidden_layers": card.layers, "add_pooling_layer": False}
+    options: dict[str, Any] = {"num_hidden_layers": card.layers, "add_pooling_layer": False}
     encoder = load_pretrained(
         card.encoder, lambda local: AutoModel.from_pretrained(card.encoder, local_files_only=local, **options)
     )
