@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -11,6 +12,8 @@ from kgbuilder.errors import ConfigurationError, DocumentError
 from kgbuilder.ingestion.export import export_records
 from kgbuilder.ingestion.report import Report
 from kgbuilder.ingestion.sources import claim_files
+from kgbuilder.models.journal import Journal
+from kgbuilder.models.meter import Meter
 from kgbuilder.reading.files import list_files
 from kgbuilder.reading.inputs import Input, Records, input_name, read_documents, read_record_input, split_inputs
 from kgbuilder.records import Failure, Record
@@ -42,11 +45,22 @@ class KnowledgeGraph:
     def ingest(self, *inputs: Input, source: str | None = None) -> Report:
         """Add files, folders, LangChain documents and loaders. Unchanged documents are skipped."""
         paths, others = split_inputs(inputs)
-        pipeline = self._pipeline
-        run = self._start_run()
-        listing = claim_files(paths, self._project, source=source, home=self._settings.home)
-        run.forget_failures(paths=listing.paths, names=map(input_name, others))
-        return run.ingest(read_documents(listing, others), pipeline).model_copy(update={"skipped": listing.skipped})
+        meter = Meter(self._settings, "ingest")
+        with self._pipeline(meter) as pipeline:
+            run = self._start_run()
+            listing = claim_files(paths, self._project, source=source, home=self._settings.home)
+            run.forget_failures(paths=listing.paths, names=map(input_name, others))
+            report = run.ingest(read_documents(listing, others), pipeline)
+        return report.model_copy(update={"skipped": listing.skipped, "usage": dict(meter.totals)})
+
+    def estimate(self, *inputs: Input, source: str | None = None) -> dict[str, Any]:
+        """The documents, chat calls and tokens that `ingest` would take. Nothing is sent or stored."""
+        from kgbuilder.ingestion.estimate import estimate
+
+        paths, others = split_inputs(inputs)
+        with self._pipeline(Meter(self._settings, "estimate"), connect=False) as pipeline:
+            listing = list_files(paths, known=self._project.sources(), source=source, home=self._settings.home)
+            return estimate(read_documents(listing, others), pipeline, self._project)
 
     def extract(
         self, *inputs: Input, source: str | None = None, on_failure: Callable[[Failure], None] | None = None
@@ -54,7 +68,12 @@ class KnowledgeGraph:
         """Records, with no database. Without `on_failure`, failures are raised after the last record."""
         paths, others = split_inputs(inputs)
         listing = list_files(paths, known={}, source=source, home=self._settings.home)
-        return _records(self._pipeline.extract_all(read_documents(listing, others)), on_failure)
+
+        def results() -> Iterator[Record | Failure]:
+            with self._pipeline(Meter(self._settings, "extract")) as pipeline:
+                yield from pipeline.extract_all(read_documents(listing, others))
+
+        return _records(results(), on_failure)
 
     def load(self, records: Records) -> Report:
         """Store records, given as a JSONL file or as objects. Nothing is extracted."""
@@ -77,10 +96,17 @@ class KnowledgeGraph:
         return export_records(self._project)
 
     def status(self) -> dict[str, Any]:
-        """Counts, the documents whose last attempt failed, and the latest runs."""
+        """Counts, the documents whose last attempt failed, the latest runs, and their use of chat models."""
         project = self._project
         failures = [failure.model_dump() for failure in project.failures()]
-        return {"project": project.name, **project.counts(), "failures": failures, "runs": project.runs()}
+        usage = Journal(self._settings.home, project.name).usage()
+        return {
+            "project": project.name,
+            **project.counts(),
+            "failures": failures,
+            "runs": project.runs(),
+            "usage": usage,
+        }
 
     def show_entity(self, entity: str) -> dict[str, Any]:
         """An entity's aliases, sources and facts, and the reason for each merge. Give its id or one of its names."""
@@ -174,11 +200,10 @@ class KnowledgeGraph:
     def _schema(self) -> Schema:
         return read_schema(self._settings.schema_file) if self._settings.schema_file else built_in_schema()
 
-    @cached_property
-    def _pipeline(self) -> "Pipeline":
-        from kgbuilder.extraction.setup import build_pipeline
+    def _pipeline(self, meter: Meter, *, connect: bool = True) -> "AbstractContextManager[Pipeline]":
+        from kgbuilder.extraction.setup import open_pipeline
 
-        return build_pipeline(self._settings, self._schema, self._chat_model)
+        return open_pipeline(self._settings, self._schema, self._chat_model, meter, connect=connect)
 
     def _start_run(self) -> "Run":
         from kgbuilder.ingestion.run import Run

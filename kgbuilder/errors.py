@@ -15,6 +15,10 @@ class DocumentError(KGBuilderError):
     """One document cannot be processed; the others can."""
 
 
+class OutOfTokens(KGBuilderError):
+    """The run has reached its budget. What is done is kept, and another run goes on from there."""
+
+
 def explain(error: ValidationError) -> str:
     """The first few problems on one line, without the input, which may be long or secret."""
     problems = []

@@ -1,15 +1,22 @@
 """Settings: arguments beat the environment and `.env`, which beat `kgbuilder.toml`."""
 
+import re
 import tomllib
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, DotEnvSettingsSource, EnvSettingsSource
 
 from kgbuilder.errors import ConfigurationError, explain
 
 SETTINGS_FILE = Path("kgbuilder.toml")
+# What a chat call is for. Each has a setting for a model of its own.
+Label = Literal["simple-query", "synthesize", "extract", "classify", "analyze", "draft"]
+
+
+def _one_or_many(value: Any) -> Any:
+    return [value] if isinstance(value, str | re.Pattern) else value
 
 
 class Settings(BaseModel):
@@ -20,7 +27,18 @@ class Settings(BaseModel):
     home: Path = Path(".kgbuilder")
     project: str = Field("default", pattern=r"^[\w.-]{1,64}$")
     model: str = "local"
-    mask: Literal["off"] = "off"
+    model_simple_query: str | None = None
+    model_synthesize: str | None = None
+    model_extract: str | None = None
+    model_classify: str | None = None
+    model_analyze: str | None = None
+    model_draft: str | None = None
+    mask: Literal["identifiers", "names", "off"] = "identifiers"
+    mask_patterns: Annotated[list[re.Pattern[str]], BeforeValidator(_one_or_many)] = []
+    cache: bool = True
+    max_tokens: int | None = Field(None, ge=1)
+    requests_per_minute: float | None = Field(None, gt=0)
+    timeout: float = Field(300, gt=0, le=86_400)
     schema_file: Path | None = Field(None, alias="KGBUILDER_SCHEMA")
     prompts: Path | None = None
     embedding_model: str | None = None
@@ -53,6 +71,8 @@ def load_settings(**arguments: Any) -> Settings:
         _known(table, f"{SETTINGS_FILE}: key")
     project = str((shared | given).get("project", "default"))
     values = shared | projects.get(project, {}) | given
+    if arguments.get("model"):  # `--model local` must not leave some label's calls going out.
+        values = {name: value for name, value in values.items() if not name.startswith("model_") or name in arguments}
     try:
         return Settings.model_validate({VARIABLES[name]: value for name, value in values.items()})
     except ValidationError as error:

@@ -14,3 +14,4 @@ Source = Annotated[str | None, Option("--source", help="What the files' ids star
 MinConfidence = Annotated[float | None, Option("--min-confidence", help="Keep only facts at least this likely.")]
 RecordFile = Annotated[str, Argument(help="A JSONL file of records, or - for standard input.")]
 Entity = Annotated[str, Argument(help="An entity's id, name or alias.")]
+MaxTokens = Annotated[int | None, Option("--max-tokens", help="Stop before chat calls have used more.")]

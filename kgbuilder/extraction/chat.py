@@ -1,14 +1,26 @@
 """The extractor that asks a chat model."""
 
-from collections.abc import Callable
-from typing import Annotated, Any
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ValidationError, WrapValidator, field_validator
 
 from kgbuilder.extraction.extractor import EntityClaim, Passage, RelationClaim
-from kgbuilder.models.gateway import Gateway
+from kgbuilder.models.chat.faults import TooLong
+from kgbuilder.models.chat.gateway import Gateway, Reply
+from kgbuilder.models.masking.masker import Excerpt
+from kgbuilder.models.meter import count_tokens
+from kgbuilder.reading.segments import halves
 from kgbuilder.records import Category, Entity, Relation, digest
 from kgbuilder.schema import RelationSpec, Schema
+from kgbuilder.settings import Label
+
+T = TypeVar("T")
+MIN_PIECE = 150
+# Guesses, as shares of the text's tokens: the list of its entities, and the two replies together.
+LIST_SHARE, REPLIES_SHARE = 0.7, 2.0
 
 
 class Route(BaseModel):
@@ -56,22 +68,41 @@ class ChatExtractor:
         self.warnings: list[str] = []
         self.fingerprint = {"model": name, "prompts": digest({key: vars(p) for key, p in gateway.prompts.items()})}
 
-    def route(self, opening: str) -> Category:
-        return self._gateway.call("route", {"text": opening}, Route).category
+    def estimate(self, opening: Passage, passages: list[Passage]) -> Counter[str]:
+        sent = self._gateway.tokens("route", {"text": opening.chunk.text}, Route)
+        text = sum(count_tokens(passage.chunk.text) for passage in passages)
+        fixed = self._gateway.tokens("extract_other", self._offer(self._entity_types), Entities)
+        fixed += self._gateway.tokens("relate", self._offer(self._relation_types), Relations)
+        sent += fixed * len(passages) + round(text * (2 + LIST_SHARE))
+        return Counter(calls=1 + 2 * len(passages), input_tokens=sent, output_tokens=round(text * REPLIES_SHARE))
+
+    def route(self, passage: Passage) -> Category:
+        def ask(part: Passage) -> list[Category]:
+            return [self._call("classify", "route", {}, Route, part).category]
+
+        return next(_in_pieces(ask, passage))
 
     def entities(self, passage: Passage) -> list[EntityClaim | None]:
-        data = {"types": self._entity_types, "other_types_allowed": self._is_open, "text": passage.chunk.text}
-        return self._gateway.call(f"extract_{passage.category}", data, Entities).entities
+        def ask(part: Passage) -> list[EntityClaim | None]:
+            return self._call(
+                "extract", f"extract_{part.category}", self._offer(self._entity_types), Entities, part
+            ).entities
+
+        return list(_in_pieces(ask, passage))
 
     def relations(self, passage: Passage, entities: list[Entity], orphans: list[Entity]) -> list[RelationClaim | None]:
-        data = {
-            "types": self._relation_types,
-            "other_types_allowed": self._is_open,
-            "entities": [entity.model_dump(include={"id", "name", "type"}) | _aliases(entity) for entity in entities],
-            **({"orphans": [entity.model_dump(include={"id", "name"}) for entity in orphans]} if orphans else {}),
-            "text": passage.chunk.text,
-        }
-        return self._gateway.call("relate", data, Relations).relations
+        def ask(part: Passage) -> list[RelationClaim | None]:
+            named, alone = (given if part is passage else _near(given, part) for given in (entities, orphans))
+            if len(named) < 2 or (orphans and not alone):
+                return []
+            data = {
+                **self._offer(self._relation_types),
+                "entities": [entity.model_dump(include={"id", "name", "type"}) | _aliases(entity) for entity in named],
+                **({"orphans": [entity.model_dump(include={"id", "name"}) for entity in alone]} if alone else {}),
+            }
+            return self._call("extract", "relate", data, Relations, part).relations
+
+        return list(_in_pieces(ask, passage))
 
     def sift(self, entities: list[Entity], text: str) -> list[Entity]:
         return entities
@@ -79,6 +110,31 @@ class ChatExtractor:
     def reconcile(self, relations: list[Relation]) -> list[Relation]:
         """All of them: a chat model's confidence is too rough to settle a contradiction."""
         return relations
+
+    def _offer(self, types: dict[str, str]) -> dict[str, Any]:
+        return {"types": types, "other_types_allowed": self._is_open}
+
+    def _call(self, label: Label, prompt: str, data: dict[str, Any], shape: type[Reply], passage: Passage) -> Reply:
+        """The text goes last, so that providers can cache what comes before it."""
+        about = Excerpt(passage.document_id, passage.document, (passage.chunk.start, passage.chunk.end))
+        return self._gateway.call(label, prompt, {**data, "text": passage.chunk.text}, shape, about=about)
+
+
+def _in_pieces(ask: Callable[[Passage], list[T]], passage: Passage) -> Iterator[T]:
+    """What is too long for the model is asked for in halves."""
+    try:
+        yield from ask(passage)
+    except TooLong:
+        if len(passage.chunk.text) < MIN_PIECE:
+            raise
+        for half in halves(passage.chunk):
+            yield from _in_pieces(ask, replace(passage, chunk=half))
+
+
+def _near(entities: list[Entity], passage: Passage) -> list[Entity]:
+    """Those that it names, or that a pronoun in it may stand for."""
+    low, high = passage.chunk.start - MIN_PIECE, passage.chunk.end
+    return [entity for entity in entities if any(low <= start < high for start, _ in entity.mentions)]
 
 
 def _aliases(entity: Entity) -> dict[str, list[str]]:

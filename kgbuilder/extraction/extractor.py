@@ -1,5 +1,6 @@
 """What the pipeline asks of a model, and what a model claims in return. Claims are not yet grounded."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -49,6 +50,7 @@ class Passage:
     document: str
     chunk: Chunk
     category: Category
+    document_id: str
 
 
 class Unreadable(Exception):
@@ -63,7 +65,10 @@ class Extractor(Protocol):
     # What the schema asks for and this extractor cannot give.
     warnings: list[str]
 
-    def route(self, opening: str) -> Category: ...
+    def estimate(self, opening: Passage, passages: list[Passage]) -> Counter[str]:
+        """The `calls`, `input_tokens` and `output_tokens` that a document may take, before any retry."""
+
+    def route(self, passage: Passage) -> Category: ...
 
     def entities(self, passage: Passage) -> Sequence[EntityClaim | None]:
         """Here and in `relations`, None stands for a malformed item of the model's reply."""

@@ -2,7 +2,6 @@
 
 import logging
 import operator
-import threading
 from bisect import bisect_right
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
@@ -13,11 +12,13 @@ from typing import Annotated, Any
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Send
+from langsmith import tracing_context
 
-from kgbuilder.errors import DocumentError
+from kgbuilder.errors import DocumentError, KGBuilderError
 from kgbuilder.extraction.extractor import Extractor, Passage, TaggedEntity, Unreadable
 from kgbuilder.extraction.grounding import Grounder
 from kgbuilder.extraction.resolve import resolve
+from kgbuilder.models.meter import Meter
 from kgbuilder.reading.segments import Chunk, chunks
 from kgbuilder.records import Category, Document, Entity, Failure, Record, Relation, digest
 from kgbuilder.schema import VALUE_TYPES, Schema
@@ -31,7 +32,6 @@ log = logging.getLogger(__name__)
 class State:
     document: Document
     chunks: list[Chunk]
-    stop: threading.Event
     category: Category = "other"
     found: Annotated[list[Entity], operator.add] = field(default_factory=list)
     apart: Annotated[list[tuple[str, str]], operator.add] = field(default_factory=list)
@@ -51,13 +51,15 @@ class Task:
 
     passage: Passage
     place: str
-    stop: threading.Event
     entities: list[Entity] = field(default_factory=list)
     orphans: list[Entity] = field(default_factory=list)
 
 
 class Pipeline:
-    def __init__(self, extractor: Extractor, schema: Schema, settings: Settings) -> None:
+    """Good for one run."""
+
+    def __init__(self, extractor: Extractor, schema: Schema, settings: Settings, meter: Meter) -> None:
+        self._meter = meter
         self._extractor = extractor
         self._schema = schema
         self._settings = settings
@@ -83,39 +85,49 @@ class Pipeline:
         graph.add_conditional_edges("audit", lambda s: (s.retry and self._to_relate(s)) or END, ["relate", END])
         self._graph = graph.compile()
 
+    def estimate(self, document: Document) -> Counter[str]:
+        parts = chunks(document, self._settings.chunk_size)
+        passages = [Passage(document.text, chunk, "other", document.id) for chunk in parts]
+        return self._extractor.estimate(_opening(document), passages)
+
     def extract_all(self, documents: Iterable[Document | Failure]) -> Iterator[Record | Failure]:
-        """Results in the order given, with a bounded number of documents in flight."""
-        stop = threading.Event()
+        """Results in the order given, with a bounded number of documents in flight. When the run has to stop, the
+        documents that are done are still given first."""
         pending: deque[Future[Record | Failure]] = deque()
         with ThreadPoolExecutor(self._extractor.concurrency) as pool:
             try:
                 for document in documents:
-                    pending.append(pool.submit(self._attempt, document, stop))
+                    pending.append(pool.submit(self._attempt, document))
                     while pending and (pending[0].done() or len(pending) >= 4 * self._extractor.concurrency):
                         yield pending.popleft().result()
                 while pending:
                     yield pending.popleft().result()
+            except KGBuilderError as error:
+                self._meter.halt(error)
+                yield from (future.result() for future in pending if not future.exception())
+                raise
             except BaseException as error:
                 if isinstance(error, KeyboardInterrupt) or any(future.running() for future in pending):
                     log.warning("Stopping: waiting for the model calls in flight to end.")
                 raise
             finally:
-                stop.set()
+                self._meter.stop.set()
 
-    def _attempt(self, document: Document | Failure, stop: threading.Event) -> Record | Failure:
+    def _attempt(self, document: Document | Failure) -> Record | Failure:
         if isinstance(document, Failure):
             return document
         try:
-            return self._run(document, stop)
+            with tracing_context(enabled=False):  # LangSmith would be sent the graph's state, which is not masked.
+                return self._run(document)
         except DocumentError as error:
             return Failure(document=document.id, message=str(error))
 
-    def _run(self, document: Document, stop: threading.Event) -> Record:
+    def _run(self, document: Document) -> Record:
         limits = {
             "max_concurrency": self._extractor.concurrency,
             "recursion_limit": 10 + 2 * self._settings.max_retries,
         }
-        start = State(document, chunks(document, self._settings.chunk_size), stop)
+        start = State(document, chunks(document, self._settings.chunk_size))
         state = State(**self._graph.invoke(start, limits))  # type: ignore[call-overload]
         return Record(
             **dict(document),
@@ -128,9 +140,9 @@ class Pipeline:
         )
 
     def _route(self, state: State) -> dict[str, Any]:
-        with _step("Its opening", state.stop):
+        with _step("Its opening", self._meter):
             log.info("Extracting %s", state.document.id)
-            return {"category": self._extractor.route(state.document.text[:OPENING])}
+            return {"category": self._extractor.route(_opening(state.document))}
 
     def _to_extract(self, state: State) -> list[Send]:
         return [Send("extract", _task(state, chunk)) for chunk in state.chunks]
@@ -138,7 +150,7 @@ class Pipeline:
     def _extract(self, state: Task) -> dict[str, Any]:
         grounder = Grounder(self._schema)
         try:
-            with _step(state.place, state.stop):
+            with _step(state.place, self._meter):
                 claims = self._extractor.entities(state.passage)
         except Unreadable as reason:
             return {"unread": [str(reason)]}
@@ -171,7 +183,7 @@ class Pipeline:
 
     def _relate(self, state: Task) -> dict[str, Any]:
         grounder = Grounder(self._schema)
-        with _step(state.place, state.stop):
+        with _step(state.place, self._meter):
             claims = self._extractor.relations(state.passage, state.entities, state.orphans)
         offered = {entity.id: entity for entity in state.entities}
         stated = [relation for claim in claims if (relation := grounder.relation(claim, state.passage.chunk, offered))]
@@ -202,15 +214,19 @@ class Pipeline:
         return sorted((relation for same in kept.values() for relation in same), key=lambda r: r.evidence[-1])
 
 
+def _opening(document: Document) -> Passage:
+    text = document.text[:OPENING]
+    return Passage(document.text, Chunk("", 0, 0, len(text), text, None), "other", document.id)
+
+
 def _task(state: State, chunk: Chunk) -> Task:
     place = f"Chunk {chunk.index + 1} of {len(state.chunks)}"
-    return Task(Passage(state.document.text, chunk, state.category), place, state.stop)
+    return Task(Passage(state.document.text, chunk, state.category, state.document.id), place)
 
 
 @contextmanager
-def _step(place: str, stop: threading.Event) -> Iterator[None]:
-    if stop.is_set():
-        raise DocumentError("The run was stopped.")
+def _step(place: str, meter: Meter) -> Iterator[None]:
+    meter.check()
     log.debug("%s", place)
     try:
         yield
@@ -226,5 +242,5 @@ def _date_gaps(document: Document) -> list[str]:
 def _gaps(state: State) -> list[str]:
     if not state.entities:
         return ["no entities were found"]
-    names = ", ".join(entity.name for entity in state.orphans[:5]) + (", …" if len(state.orphans) > 5 else "")
-    return [f"no relation for {len(state.orphans)} of {len(state.entities)} entities: {names}"] if names else []
+    # Counts only: gaps are logged, and names may be personal.
+    return [f"no relation for {len(state.orphans)} of {len(state.entities)} entities"] if state.orphans else []

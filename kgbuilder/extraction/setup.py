@@ -1,15 +1,17 @@
 """The pipeline that the settings ask for."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kgbuilder.extraction.extractor import Extractor
 from kgbuilder.extraction.local.extractor import LocalExtractor
 from kgbuilder.extraction.pipeline import Pipeline
+from kgbuilder.models.meter import Meter
 from kgbuilder.models.reader.card import SHIPPED
 from kgbuilder.schema import Schema
-from kgbuilder.settings import Settings
+from kgbuilder.settings import Label, Settings
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -17,28 +19,41 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def build_pipeline(settings: Settings, schema: Schema, model: "BaseChatModel | None") -> Pipeline:
-    kind, _, folder = settings.model.partition(":")
-    if model is None and kind == "local":
-        extractor: Extractor = LocalExtractor(
-            Path(folder).expanduser() if folder else SHIPPED, schema, settings.min_confidence
-        )
-    else:
-        extractor = _chat_extractor(settings, schema, model)
-    for warning in extractor.warnings:
-        log.warning("Warning: %s", warning)
-    return Pipeline(extractor, schema, settings)
+@contextmanager
+def open_pipeline(
+    settings: Settings, schema: Schema, model: "BaseChatModel | None", meter: Meter, *, connect: bool = True
+) -> Iterator[Pipeline]:
+    """Good for one run. `model` serves the labels that have no setting of their own."""
+    extract = settings.model_extract or model or settings.model
+    if isinstance(extract, str) and _is_local(extract):
+        folder = extract.partition(":")[2]
+        extractor = LocalExtractor(Path(folder).expanduser() if folder else SHIPPED, schema, settings.min_confidence)
+        for warning in extractor.warnings:
+            log.warning("Warning: %s", warning)
+        yield Pipeline(extractor, schema, settings, meter)
+        return
 
-
-def _chat_extractor(settings: Settings, schema: Schema, model: "BaseChatModel | None") -> Extractor:
     from kgbuilder.extraction.chat import ChatExtractor
-    from kgbuilder.models.gateway import Gateway
-    from kgbuilder.models.prompts import load_prompts
-    from kgbuilder.models.providers import chat_model
+    from kgbuilder.models.chat.gateway import Gateway
+    from kgbuilder.models.chat.providers import given, named
 
-    if model is None:
-        name, model = settings.model, chat_model(settings.model)
-    else:
-        name = f"{type(model).__name__}:{getattr(model, 'model_name', None) or getattr(model, 'model', '')}"
-    gateway = Gateway(model, load_prompts(settings.prompts), concurrency=settings.concurrency)
-    return ChatExtractor(gateway, schema, name=name, concurrency=settings.concurrency)
+    classify = settings.model_classify or model or settings.model
+    chosen: dict[Label, str | BaseChatModel] = {
+        "extract": extract,
+        "classify": extract if isinstance(classify, str) and _is_local(classify) else classify,
+    }
+    models = {label: named(m, settings) if isinstance(m, str) else given(m) for label, m in chosen.items()}
+    gateway = Gateway(models, settings, meter)
+    name = ", ".join(dict.fromkeys(provided.name for provided in models.values()))
+    if connect:
+        gateway.connect()
+    try:
+        yield Pipeline(
+            ChatExtractor(gateway, schema, name=name, concurrency=settings.concurrency), schema, settings, meter
+        )
+    finally:
+        gateway.close()
+
+
+def _is_local(name: str) -> bool:
+    return name.partition(":")[0] == "local"

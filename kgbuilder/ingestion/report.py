@@ -31,6 +31,9 @@ class Report(BaseModel):
     dropped: dict[str, int] = {}
     warnings: list[str] = []
     sample: list[SampleFact] = []
+    usage: dict[str, int] = {}
+    # Why the run ended before its last document, if it did.
+    stopped: str | None = None
 
     def _count(self, record: Record, *, replaced: bool) -> None:
         self.added += not replaced

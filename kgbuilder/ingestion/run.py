@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-from kgbuilder.errors import ConfigurationError, DocumentError, KGBuilderError
+from kgbuilder.errors import ConfigurationError, DocumentError, KGBuilderError, OutOfTokens
 from kgbuilder.extraction.grounding import check_record
 from kgbuilder.extraction.pipeline import Pipeline
 from kgbuilder.ingestion.report import Report
@@ -63,7 +63,7 @@ class Run:
         def is_current(document: Document, stored: Version) -> bool:
             if stored.file and stored.file != document.file and document.id in ids_in(stored.file):
                 raise DocumentError(f"{stored.file} already has the id {document.id!r}. Give each its own.")
-            return (stored.content_hash, stored.fingerprint) == (document.content_hash(), pipeline.fingerprint)
+            return stored.is_of(document, pipeline.fingerprint)
 
         return self._write_all("ingest", pipeline.extract_all(self._changed(documents, is_current)))
 
@@ -101,6 +101,8 @@ class Run:
                     records, batch = list(batch.values()), {}
                     self._write(records)
                     last_write = time.monotonic()
+        except OutOfTokens as stop:
+            self._report.stopped = str(stop)
         finally:
             # What was extracted before an interruption is paid for.
             if batch:

@@ -7,6 +7,7 @@ from typing import Any
 
 from langgraph.graph import START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
+from langsmith import tracing_context
 
 from kgbuilder.identity.clusters import Member, Rules, assign_ids, cluster
 from kgbuilder.identity.decisions import Decisions
@@ -42,7 +43,8 @@ class Writer:
 
     def apply(self, change: Change, graph: Transaction) -> set[str]:
         """Returns the ids of the added documents that replaced an earlier version."""
-        return set(_pipeline().invoke(_State(change, graph, self))["replaced"])
+        with tracing_context(enabled=False):  # LangSmith would be sent the documents.
+            return set(_pipeline().invoke(_State(change, graph, self))["replaced"])
 
 
 @dataclass

@@ -5,7 +5,7 @@ import zlib
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import sentencex
@@ -71,6 +71,18 @@ def chunks(document: Document, size: int) -> list[Chunk]:
                 Chunk(digest(document.id, content, repeats[content]), len(found), start, end, content, heading)
             )
     return found
+
+
+def halves(chunk: Chunk) -> list[Chunk]:
+    """Cut at the sentence nearest the middle, or else the space."""
+    size = len(chunk.text)
+    starts = [start for start, _ in sentences(chunk.text)], [found.end() for found in _SPACE.finditer(chunk.text)]
+    usable = ([place for place in places if size / 5 < place < size * 4 / 5] for places in starts)
+    cut = min(next(filter(None, usable), [size // 2]), key=lambda place: abs(place - size / 2))
+    return [
+        replace(chunk, start=chunk.start + start, end=chunk.start + end, text=chunk.text[start:end])
+        for start, end in ((0, cut), (cut, size))
+    ]
 
 
 def _cut(text: str, size: int, sections: list[int]) -> Iterator[Span]:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from neo4j import ManagedTransaction
 
 from kgbuilder.errors import ConfigurationError
-from kgbuilder.records import Failure, Record
+from kgbuilder.records import Document, Failure, Record
 from kgbuilder.store.database import Database, Row
 from kgbuilder.store.statements import edge_for, statement
 from kgbuilder.store.transaction import Transaction, embedding_property, stored_record, vector_index
@@ -31,6 +31,9 @@ class Version:
     fingerprint: dict[str, str]
     record_hash: str
     file: str | None
+
+    def is_of(self, document: Document, fingerprint: dict[str, str]) -> bool:
+        return (self.content_hash, self.fingerprint) == (document.content_hash(), fingerprint)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Any
 
 from kgbuilder.extraction.local.extractor import LocalExtractor
 from kgbuilder.extraction.pipeline import Pipeline
+from kgbuilder.models.meter import Meter
 from kgbuilder.models.reader.storage import read_card
 from kgbuilder.records import Document, Record
 from kgbuilder.schema import THEME, built_in_schema
@@ -15,7 +16,8 @@ from kgbuilder.training.examples import Labelled
 
 def held_out_scores(records: list[Labelled], folder: Path) -> dict[str, Any]:
     """An entity is right if it has a labelled mention and that one's type; a relation, if its ends and type are."""
-    pipeline = Pipeline(LocalExtractor(folder, built_in_schema(), None), built_in_schema(), Settings.model_validate({}))
+    schema, settings = built_in_schema(), Settings.model_validate({})
+    pipeline = Pipeline(LocalExtractor(folder, schema, None), schema, settings, Meter(settings, "train"))
     complete = [record for record in records if record.coverage != "pair"]
     taught = set(read_card(folder).relation_types)
     entities: Counter[str] = Counter()

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import product
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from kgbuilder.extraction.local.patterns import entailed_facts
 from kgbuilder.extraction.local.scene import Scene
 from kgbuilder.models.language import foreign_language
 from kgbuilder.models.reader.card import QUALIFIERS, SAME
-from kgbuilder.models.reader.reader import Mention, Reader
+from kgbuilder.models.reader.reader import Mention, reader_in
 from kgbuilder.models.reader.storage import CARD, WEIGHTS
 from kgbuilder.records import Category, Entity, Relation, Span
 from kgbuilder.schema import AGREEMENT, DEFINED_TERM, KINDS_OF_THING, THING, RelationSpec, Schema, built_in_schema
@@ -31,7 +31,7 @@ class LocalExtractor:
     concurrency = 1
 
     def __init__(self, folder: Path, schema: Schema, min_confidence: float | None) -> None:
-        self._reader = Reader(folder)
+        self._reader = reader_in(folder)
         self._schema = schema
         self._min_confidence = MIN_CONFIDENCE if min_confidence is None else min_confidence
         card = self._reader.card
@@ -41,7 +41,11 @@ class LocalExtractor:
         self.fingerprint = {"model": f"local:{weights.hexdigest()[:12]}"}
         self.warnings = [] if schema is built_in_schema() else self._unserved()
 
-    def route(self, opening: str) -> Category:
+    def estimate(self, opening: Passage, passages: list[Passage]) -> Counter[str]:
+        return Counter()
+
+    def route(self, passage: Passage) -> Category:
+        opening = passage.chunk.text
         if not opening.strip() or foreign_language(opening):
             return "other"
         categories = [reading.category for reading in Scene.read(self._reader, opening, 0, len(opening)).readings]

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from kgbuilder.extraction.locate import occurrences
 from kgbuilder.models.reader.reader import Mention
 from kgbuilder.names import is_pronoun, tidy
+from kgbuilder.phrases import Phrases
 from kgbuilder.records import Entity
 
 MIN_MENTION = 0.6
@@ -40,7 +40,7 @@ def is_name(mention: Mention, text: str) -> bool:
 def usually_names(found: list[Entity], text: str, *, always: set[str]) -> list[Entity]:
     """One slip would otherwise make an entity of every "Please" in the document. Types in `always` are trusted."""
     marked = Counter(tidy(text[start:end]) for entity in found for start, end in entity.mentions)
-    present = Counter(spelling for _, spelling in occurrences(marked, text))
+    present = Counter(spelling for _, spelling in Phrases(marked).find(text))
     return [
         entity
         for entity in found

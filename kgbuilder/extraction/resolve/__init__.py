@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 from kgbuilder.dates import iso_date
-from kgbuilder.extraction.locate import occurrences
 from kgbuilder.extraction.resolve.groups import Group, absorb
 from kgbuilder.extraction.resolve.introductions import introduced
 from kgbuilder.extraction.resolve.short_names import fuller_names, fuller_people
 from kgbuilder.names import is_pronoun, name_key, tidy, without_legal_form, words
+from kgbuilder.phrases import Phrases
 from kgbuilder.records import Entity, Record
 from kgbuilder.schema import THEME, VALUE_TYPES
 
@@ -94,7 +94,7 @@ def _complete_mentions(entities: list[Entity], text: str) -> None:
     for entity in named:
         entity.mentions = []
     spellings = [spelling for spelling, owner in owners.items() if len(owner) == 1 and not is_pronoun(spelling)]
-    passed_over = [(span, owners[spelling][0]) for span, spelling in occurrences(spellings, text)]
+    passed_over = [(span, owners[spelling][0]) for span, spelling in Phrases(spellings).find(text)]
     for (start, end), entity in sorted(claimed + passed_over, key=lambda item: item[0][0] - item[0][1]):
         if not any(taken[start:end]):
             taken[start:end] = b"\1" * (end - start)

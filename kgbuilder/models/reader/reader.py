@@ -1,14 +1,14 @@
 """Reading a text with a trained network."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from kgbuilder.models.hub import load_tokenizer
 from kgbuilder.models.reader.card import CATEGORIES, QUALIFIERS
-from kgbuilder.models.reader.storage import load_network, read_card
+from kgbuilder.models.reader.storage import WEIGHTS, load_network, read_card
 from kgbuilder.models.reader.windows import Window, windows
 from kgbuilder.records import Category, Span
 
@@ -23,6 +23,8 @@ class Mention:
     span: Span
     type: str
     confidence: float
+    # How likely each type is.
+    types: dict[str, float] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,17 @@ class Reading:
     mentions: list[Mention]
     # The confidence of each likely (source mention, label, target mention). A role has one mention at both ends.
     scores: dict[tuple[int, str, int], float]
+
+
+def reader_in(folder: Path) -> "Reader":
+    """Runs share a reader, until its folder is trained again."""
+    read_card(folder)
+    return _reader(folder.resolve(), (folder / WEIGHTS).stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=2)
+def _reader(folder: Path, _changed: int) -> "Reader":
+    return Reader(folder)
 
 
 class Reader:
@@ -73,9 +86,13 @@ class Reader:
         for offset in range(0, len(ranges), MAX_MENTIONS):
             block = ranges[offset : offset + MAX_MENTIONS]
             kinds, pairs = (logits[0] for logits in network.mentions(words, real, [block]))
-            for (first, last), kind in zip(block, kinds.argmax(-1).tolist(), strict=True):
+            for (first, last), shares in zip(block, kinds.softmax(-1).tolist(), strict=True):
                 span = window.spans[first][0], window.spans[last][1]
-                mentions.append(Mention(span, self.card.entity_types[kind], min(inside[first : last + 1])))
+                types = {
+                    kind: share for kind, share in zip(self.card.entity_types, shares, strict=True) if share > 0.01
+                }
+                kind = self.card.entity_types[shares.index(max(shares))]
+                mentions.append(Mention(span, kind, min(inside[first : last + 1]), types))
             likely = pairs > MIN_LOGIT
             for (source, target, label), logit in zip(likely.nonzero().tolist(), pairs[likely].tolist(), strict=True):
                 scores[offset + source, self.card.labels[label], offset + target] = self._confidence(label, logit)

@@ -1,0 +1,91 @@
+"""Every chat call passes through here: load the prompt, mask, call the label's model, trace."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
+from pydantic import BaseModel, ValidationError
+
+from kgbuilder.errors import DocumentError, explain
+from kgbuilder.models.chat.faults import Refused
+from kgbuilder.models.chat.line import Line
+from kgbuilder.models.chat.prompts import load_prompts
+from kgbuilder.models.chat.providers import Provided
+from kgbuilder.models.chat.replies import content
+from kgbuilder.models.chat.tracing import Tracer
+from kgbuilder.models.journal import Call
+from kgbuilder.models.masking.masker import Excerpt, Masker
+from kgbuilder.models.meter import Meter, count_tokens
+from kgbuilder.records import digest
+from kgbuilder.settings import Label, Settings
+
+Reply = TypeVar("Reply", bound=BaseModel)
+ATTEMPTS = 3
+
+
+class Gateway:
+    """Good for one run."""
+
+    def __init__(self, models: Mapping[Label, Provided], settings: Settings, meter: Meter) -> None:
+        self.prompts = load_prompts(settings.prompts)
+        self._models = models
+        self._meter = meter
+        self._uses_cache = settings.cache
+        self._masker = Masker(settings.mask, settings.mask_patterns, documents=settings.concurrency)
+        self._lines: dict[str, Line] = {}
+        self._tracer: Tracer | None = None
+
+    def connect(self) -> None:
+        """A missing key or package fails here, before any work. Estimates need neither."""
+        models = {model.name: model for model in self._models.values()}
+        opened = {name: model.open() for name, model in models.items()}
+        self._tracer = Tracer()
+        self._lines = {name: Line(model, self._meter, self._tracer) for name, model in opened.items()}
+
+    def close(self) -> None:
+        if self._tracer:
+            self._tracer.flush()
+
+    def call(
+        self, label: Label, prompt: str, data: dict[str, Any], shape: type[Reply], *, about: Excerpt | None = None
+    ) -> Reply:
+        """The prompt is the system message. The data follows as JSON, so no text can break out of its field."""
+        self._meter.check()
+        model, loaded = self._models[label], self.prompts[prompt]
+        masked, restore = self._masker.mask(data, about)
+        messages, schema = self._messages(prompt, masked), shape.model_json_schema()
+        call = Call(label, model.name, prompt, loaded.version)
+        key = digest(model.identity, loaded.version, [message.text for message in messages], schema)
+        journal = self._meter.journal
+        if self._uses_cache and (reply := journal.reply(key)):
+            self._meter.count(replace(call, outcome="cached"))
+        else:
+            reply = self._usable(lambda: content(self._lines[model.name].send(messages, schema, call), shape), shape)
+        if self._uses_cache:
+            journal.keep(key, reply, about.document if about else "")
+        return shape.model_validate(restore(reply))
+
+    def tokens(self, prompt: str, data: dict[str, Any], shape: type[BaseModel]) -> int:
+        """About what such a call would send."""
+        return count_tokens(
+            "".join(m.text for m in self._messages(prompt, data)) + json.dumps(shape.model_json_schema())
+        )
+
+    def _messages(self, prompt: str, data: dict[str, Any]) -> list[BaseMessage]:
+        compact = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+        return [SystemMessage(self.prompts[prompt].text), HumanMessage(compact)]
+
+    def _usable(self, ask: Callable[[], Any], shape: type[BaseModel]) -> Any:
+        for _ in range(ATTEMPTS):
+            try:
+                if (reply := ask()) is not None:
+                    shape.model_validate(reply)
+                    return reply
+                problem = "it was empty, a refusal, or not complete JSON"
+            except ValidationError as error:
+                problem = explain(error)
+            except Refused as refusal:
+                problem = str(refusal)
+        raise DocumentError(f"The model gave no usable reply in {ATTEMPTS} tries ({problem}). Try another model.")

@@ -1,0 +1,1 @@
+"""Finding personal data, and standing placeholders in for it."""
