@@ -79,6 +79,7 @@ def admin(neo4j):
 @pytest.fixture
 def endpoint(monkeypatch, isolated):
     """A scripted chat server, set as the model."""
+    monkeypatch.setattr("kgbuilder.models.chat.line.FIRST_WAIT_SECONDS", 0.01)
     with Endpoint() as endpoint:
         monkeypatch.setenv("KGBUILDER_MODEL", "openai:scripted")
         monkeypatch.setenv("OPENAI_BASE_URL", f"{endpoint.url}/v1")

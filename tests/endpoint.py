@@ -1,9 +1,12 @@
 """A chat server on loopback that speaks four providers' formats and answers from a script."""
 
+import contextlib
+import gzip
 import json
 import re
 import threading
 import time
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
@@ -21,8 +24,24 @@ def works_for_script(step, data):
     }
 
 
+@dataclass
+class Fault:
+    status: int
+    message: str = "scripted fault"
+    headers: dict = field(default_factory=dict)
+    details: dict = field(default_factory=dict)
+
+
+@dataclass
+class Ended:
+    """A reply that ends for the reason "length" or "refusal"."""
+
+    reason: str
+    text: str = ""
+
+
 class Endpoint(ThreadingHTTPServer):
-    """`script(step, data)` returns a reply: an object, raw text, or an HTTP status."""
+    """`script(step, data)` returns a reply: an object, raw text, an HTTP status, a `Fault` or an `Ended`."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -30,6 +49,9 @@ class Endpoint(ThreadingHTTPServer):
         self.script = works_for_script
         self.calls = []
         self.prompts = []
+        self.bodies = []
+        self.traces = []
+        self.has_structured_output = True
         self.latency = self.in_flight = self.most_in_flight = 0
         self.lock = threading.Lock()
 
@@ -41,6 +63,15 @@ class Endpoint(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
 
+    def answer(self, **steps):
+        """Replace some steps' replies, each by a value or a function of what was sent."""
+
+        def script(step, data):
+            reply = steps[step] if step in steps else works_for_script(step, data)
+            return reply(data) if callable(reply) else reply
+
+        self.script = script
+
     def sent(self, step):
         return [data for name, data in self.calls if name == step]
 
@@ -48,7 +79,16 @@ class Endpoint(ThreadingHTTPServer):
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         server = self.server
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if not self.path.partition("?")[0].endswith(("/completions", "/messages", "Content", "/chat")):
+            server.traces.append(gzip.decompress(raw) if self.headers["Content-Encoding"] == "gzip" else raw)
+            self.respond(200, b"")
+            return
+        request = json.loads(raw)
+        is_structured = request.get("format") or {"response_format", "tools"} & request.keys() or b"responseMime" in raw
+        if is_structured and not server.has_structured_output:
+            self.fail(Fault(400, "This feature is not supported."))
+            return
         is_gemini = "contents" in request
         data = json.loads(
             request["contents"][-1]["parts"][0]["text"] if is_gemini else request["messages"][-1]["content"]
@@ -56,6 +96,7 @@ class Handler(BaseHTTPRequestHandler):
         step = "relate" if "entities" in data else "extract" if "types" in data else "route"
         with server.lock:
             server.calls.append((step, data))
+            server.bodies.append(json.dumps(request, ensure_ascii=False))
             server.prompts.append(None if is_gemini else request["messages"][0]["content"])
             server.in_flight += 1
             server.most_in_flight = max(server.most_in_flight, server.in_flight)
@@ -63,28 +104,53 @@ class Handler(BaseHTTPRequestHandler):
         reply = server.script(step, data)
         with server.lock:
             server.in_flight -= 1
-        failed = isinstance(reply, int)
-        body = json.dumps({"error": {"message": "scripted fault"}} if failed else self.wrap(reply, request)).encode()
-        self.send_response(reply if failed else 200)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
+        if isinstance(reply, int | Fault):
+            self.fail(reply if isinstance(reply, Fault) else Fault(reply))
+        else:
+            self.respond(200, json.dumps(self.wrap(reply, request)).encode())
+
+    def fail(self, fault):
+        error = {"message": fault.message, "type": "error", "code": fault.status, **fault.details}
+        body = {"error": fault.message if self.path.endswith("/api/chat") else error}
+        self.respond(fault.status, json.dumps(body).encode(), fault.headers)
+
+    def respond(self, status, body, headers=None):
+        with contextlib.suppress(ConnectionError):  # The client may have timed out.
+            self.send_response(status)
+            for name, value in {
+                "Content-Type": "application/json",
+                "Content-Length": len(body),
+                **(headers or {}),
+            }.items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(body)
 
     def wrap(self, reply, request):
+        """Each reply is said to have cost 100 tokens in and 20 out."""
+        reason, reply = (reply.reason, reply.text) if isinstance(reply, Ended) else ("stop", reply)
         text = reply if isinstance(reply, str) else json.dumps(reply)
         message = {"role": "assistant", "content": text}
         if "generateContent" in self.path:
-            return {"candidates": [{"content": {"role": "model", "parts": [{"text": text}]}, "finishReason": "STOP"}]}
+            ending = {"stop": "STOP", "length": "MAX_TOKENS", "refusal": "SAFETY"}[reason]
+            usage = {"promptTokenCount": 100, "candidatesTokenCount": 20, "totalTokenCount": 120}
+            candidate = {"content": {"role": "model", "parts": [{"text": text}]}, "finishReason": ending}
+            return {"candidates": [candidate], "usageMetadata": usage}
         if self.path.endswith("/api/chat"):
-            return {"model": "scripted", "message": message, "done": True, "done_reason": "stop"}
+            ending = {"done": True, "done_reason": reason.replace("refusal", "stop")}
+            return {"model": "scripted", "message": message, "prompt_eval_count": 100, "eval_count": 20, **ending}
         if "/v1/messages" in self.path:
             block = {"type": "text", "text": text}
-            if request.get("tools"):
+            if request.get("tools") and isinstance(reply, dict):
                 block = {"type": "tool_use", "id": "t", "name": request["tools"][0]["name"], "input": reply}
-            usage = {"input_tokens": 1, "output_tokens": 1}
-            return {**message, "id": "m", "type": "message", "model": "scripted", "content": [block], "usage": usage}
-        return {"id": "c", "model": "scripted", "choices": [{"index": 0, "message": message, "finish_reason": "stop"}]}
+            ending = {"stop": "end_turn", "length": "max_tokens", "refusal": "refusal"}[reason]
+            more = {"usage": {"input_tokens": 100, "output_tokens": 20}, "stop_reason": ending}
+            return {**message, "id": "m", "type": "message", "model": "scripted", "content": [block], **more}
+        if reason == "refusal":
+            message, reason = {"role": "assistant", "content": None, "refusal": text}, "stop"
+        choices = [{"index": 0, "message": message, "finish_reason": reason}]
+        usage = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120}
+        return {"id": "c", "model": "scripted", "choices": choices, "usage": usage}
 
     def log_message(self, *_):
         pass

@@ -3,6 +3,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+from langchain_core.documents import Document
+
+from kgbuilder import KnowledgeGraph
+
 ROOT = Path(__file__).parents[1]
 TYPES = {"P": "Person", "O": "Organization", "L": "Location", "T": "Thing", "D": "Date"}
 
@@ -32,6 +36,11 @@ def marked(name, markup, relations=(), **more):
         mentions = [(len(text) - len(spelling), len(text))]
         entities.append({"id": str(len(entities)), "type": TYPES[letter], "mentions": mentions})
     return {**record(name, text + pieces[-1], {}, relations, **more), "entities": entities}
+
+
+def extract(text, **settings):
+    (found,) = KnowledgeGraph(**settings).extract(Document(text, id="d"))
+    return found
 
 
 def write(path, text):

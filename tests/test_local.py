@@ -16,12 +16,7 @@ from kgbuilder.models.reader.windows import windows
 from kgbuilder.reading.segments import sentences
 from kgbuilder.records import Relation
 from kgbuilder.schema import built_in_schema
-from tests.helpers import ROOT, stated, write
-
-
-def extract(text, **settings):
-    (found,) = KnowledgeGraph(**settings).extract(Document(text))
-    return found
+from tests.helpers import ROOT, extract, stated, write
 
 
 @pytest.fixture(scope="module")

@@ -8,51 +8,17 @@ import pytest
 from langchain_core.documents import Document
 from langchain_core.language_models.fake_chat_models import FakeListChatModel
 
-from kgbuilder import KGBuilderError, KnowledgeGraph
+from kgbuilder import KnowledgeGraph
 from kgbuilder.extraction.chat import Relations
 from tests.endpoint import works_for_script
-from tests.helpers import stated, write
+from tests.helpers import extract, stated, write
 
 FACT = "Ann Lee works for Acme Mills."
 FILLER = "Nothing else happened that day. " * 9
 
 
-def extract(text, **settings):
-    (found,) = KnowledgeGraph(**settings).extract(Document(text, id="d"))
-    return found
-
-
-def answer(endpoint, **steps):
-    """Replace some steps' replies, each by a value or a function of what was sent."""
-
-    def script(step, data):
-        reply = steps[step] if step in steps else works_for_script(step, data)
-        return reply(data) if callable(reply) else reply
-
-    endpoint.script = script
-
-
 def people(*names):
     return lambda data: {"entities": [{"name": name, "type": "Person"} for name in names if name in data["text"]]}
-
-
-@pytest.mark.parametrize(
-    ("model", "address", "key"),
-    [
-        ("openai:scripted", None, "OPENAI_API_KEY"),
-        ("anthropic:scripted", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"),
-        ("gemini:scripted", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_API_KEY"),
-        ("ollama:scripted", "OLLAMA_HOST", None),
-    ],
-)
-def test_each_provider(endpoint, monkeypatch, model, address, key):
-    for name, value in ((address, endpoint.url), (key, "test")):
-        if name:
-            monkeypatch.setenv(name, value)
-    found = extract(FACT, model=model)
-    assert stated(found) == {("Ann Lee", "WORKS_FOR", "Acme Mills")}
-    assert [entity.mentions for entity in found.entities] == [[(0, 7)], [(18, 28)]]
-    assert found.relations[0].evidence == [(0, 28)]
 
 
 def test_a_langchain_model_without_structured_output_in_a_running_loop():
@@ -79,7 +45,7 @@ def test_every_chunk_is_read_within_the_concurrency_limit(endpoint):
     ("category", "word"), [("narrative", "themes"), ("legal", "parties"), ("technical", "versions")]
 )
 def test_the_route_picks_the_prompt(endpoint, category, word):
-    answer(endpoint, route={"category": category})
+    endpoint.answer(route={"category": category})
     extract(FACT + FILLER * 10, chunk_size=5000)
     assert len(endpoint.sent("route")[0]["text"]) == 2000
     assert word in endpoint.prompts[1]
@@ -109,7 +75,7 @@ def test_what_the_text_does_not_bear_out_is_dropped_and_counted(endpoint):
         "valid_to": "May 2019",
     }
     relations = [good, good, {**good, "target": "e9"}, {**good, "quote": "She owns it."}, {**good, "target": "e0"}]
-    answer(endpoint, extract={"entities": entities}, relate={"relations": relations})
+    endpoint.answer(extract={"entities": entities}, relate={"relations": relations})
     found = extract(FACT, max_retries=0)
     assert [entity.name for entity in found.entities] == ["Ann Lee", "Loyalty", "Acme Mills"]
     assert [(r.type, found.quote(*r.evidence), r.valid_to) for r in found.relations] == [
@@ -128,8 +94,7 @@ def test_a_schema_is_offered_and_enforced(endpoint):
     schema = "entities: {Person: a human, Organization: }\nrelations: {employs: {source: Organization, target: Person}}"
     entities = [("Ann Lee", "Person"), ("Acme Mills", "Organization"), ("works", "Verb")]
     relations = [("e1", "EMPLOYS", "e0"), ("e0", "EMPLOYS", "e1"), ("e0", "WORKS_FOR", "e1")]
-    answer(
-        endpoint,
+    endpoint.answer(
         extract={"entities": [{"name": name, "type": kind} for name, kind in entities]},
         relate={"relations": [{"source": s, "type": k, "target": t, "quote": FACT} for s, k, t in relations]},
     )
@@ -145,7 +110,7 @@ def test_a_retry_names_the_orphans_sees_only_their_chunks_and_adds(endpoint):
             return {"relations": [{"source": "e2", "type": "KNOWS", "target": "e3", "quote": "Bo Ek knows Cy Oh"}]}
         return works_for_script("relate", data)
 
-    answer(endpoint, extract=people("Ann Lee", "Acme Mills", "Bo Ek", "Cy Oh"), relate=relate)
+    endpoint.answer(extract=people("Ann Lee", "Acme Mills", "Bo Ek", "Cy Oh"), relate=relate)
     found = extract(f"{FACT} {FILLER}\n\nBo Ek knows Cy Oh. {FILLER}", chunk_size=400)
     (retry,) = [data for data in endpoint.sent("relate") if "orphans" in data]
     assert [orphan["name"] for orphan in retry["orphans"]] == ["Bo Ek", "Cy Oh"]
@@ -163,7 +128,7 @@ def test_when_retries_stop(endpoint, settings, productive, calls):
         return {"relations": [{"source": "e0", "type": "KNOWS", "target": f"e{target}", "quote": data["text"]}]}
 
     names = [f"Name{n} Other{n}" for n in range(8)]
-    answer(endpoint, extract=people(*names), relate=relate)
+    endpoint.answer(extract=people(*names), relate=relate)
     found = extract(", ".join(names), **settings)
     assert len(endpoint.sent("relate")) == calls
     assert len(found.entities) == 8
@@ -172,30 +137,15 @@ def test_when_retries_stop(endpoint, settings, productive, calls):
 
 def test_dates_and_amounts_are_not_orphans(endpoint):
     entities = [("Ann Lee", "Person"), ("Acme Mills", "Organization"), ("2019", "Date"), ("$5", "Amount")]
-    answer(endpoint, extract={"entities": [{"name": name, "type": kind} for name, kind in entities]})
+    endpoint.answer(extract={"entities": [{"name": name, "type": kind} for name, kind in entities]})
     assert extract(f"{FACT} In 2019 she got $5.").gaps == []
     assert len(endpoint.sent("relate")) == 1
-
-
-@pytest.mark.parametrize("reply", ["", "I cannot help.", '{"entities": [{"name": "Ann Lee", "type": "Person"}', 400])
-def test_an_unusable_reply_fails_the_document_and_names_the_chunk(endpoint, reply):
-    answer(endpoint, extract=reply)
-    with pytest.raises(KGBuilderError, match="d: Chunk 1 of 1"):
-        extract(FACT)
-
-
-def test_a_bad_key_stops_the_run(endpoint):
-    answer(endpoint, route=401)
-    with pytest.raises(KGBuilderError, match="Check the API key"):
-        list(KnowledgeGraph(concurrency=1).extract(Document(FACT, id=str(n)) for n in range(50)))
-    assert len(endpoint.calls) < 5
 
 
 def test_a_malformed_item_is_dropped_and_the_rest_is_kept(endpoint):
     entities = [{"name": "Ann Lee", "type": "Person"}, {"name": "Acme Mills", "type": "Organization"}]
     ends = {"source": "e0", "type": "WORKS_FOR", "target": "e1"}
-    answer(
-        endpoint,
+    endpoint.answer(
         extract={"entities": [*entities, {"name": "works", "type": None}, None]},
         relate={"relations": [ends, {**ends, "quote": FACT}]},
     )
@@ -210,7 +160,7 @@ def test_a_malformed_item_is_dropped_and_the_rest_is_kept(endpoint):
 @pytest.mark.parametrize("escaped", [True, False])
 def test_half_a_surrogate_pair_in_a_reply_is_replaced(endpoint, escaped):
     reply = {"entities": [{"name": "Ann Lee", "type": "Person", "description": "😀 smile \ud83d"}]}
-    answer(endpoint, extract=json.dumps(reply, ensure_ascii=escaped))
+    endpoint.answer(extract=json.dumps(reply, ensure_ascii=escaped))
     assert extract(FACT).entities[0].description == "😀 smile \ufffd"
 
 
@@ -226,7 +176,7 @@ def test_half_a_surrogate_pair_in_a_reply_is_replaced(endpoint, escaped):
 )
 def test_a_quote_must_be_about_an_end_of_its_relation(endpoint, quote, evidence, dropped):
     relation = {"source": "e0", "type": "SUED", "target": "e1", "quote": quote}
-    answer(endpoint, extract=people("Ann Lee", "Acme Mills"), relate={"relations": [relation]})
+    endpoint.answer(extract=people("Ann Lee", "Acme Mills"), relate={"relations": [relation]})
     found = extract("It rained in May. Ann Lee sued Acme Mills in May. She won against Acme Mills.", max_retries=0)
     assert ([r.evidence for r in found.relations], list(found.dropped)) == (evidence, dropped)
 
@@ -234,7 +184,7 @@ def test_a_quote_must_be_about_an_end_of_its_relation(endpoint, quote, evidence,
 def test_one_sentence_may_state_two_periods(endpoint):
     periods = [{"valid_from": "2001", "valid_to": "2005"}, {"valid_from": "2015"}, {"valid_from": "2015"}, {}]
     relation = {"source": "e0", "type": "WORKS_FOR", "target": "e1", "quote": FACT}
-    answer(endpoint, relate={"relations": [relation | period for period in periods]})
+    endpoint.answer(relate={"relations": [relation | period for period in periods]})
     assert [(r.valid_from, r.valid_to) for r in extract(FACT).relations] == [("2001", "2005"), ("2015", None)]
 
 

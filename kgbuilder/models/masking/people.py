@@ -14,7 +14,8 @@ _WORD = r"[^\W\d_][\w'’-]*"
 _CAPITALISED = r"[^\W\d_a-zß-ÿ][\w'’.-]*"
 _INTRODUCED = re.compile(
     rf"(?i:\b(?:my|his|her|your|first|last|full|maiden) name(?: is|\?|:)|^name:|\bcalls? me)\s+"
-    rf"(?!(?:a|an|at|on|the|back|not|if|when|in|after|before|later|now|today|tomorrow)\b)({_WORD}(?: {_CAPITALISED}){{0,3}})",
+    r"(?!(?:a|an|at|on|the|back|not|if|when|in|after|before|later|now|today|tomorrow)\b)"
+    rf"({_WORD}(?: {_CAPITALISED}){{0,3}})",
     re.MULTILINE,
 )
 _STREET = (
