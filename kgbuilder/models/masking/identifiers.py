@@ -41,7 +41,7 @@ _PATTERN = re.compile(
              | [a-z]{{2}}\d\d(?:[a-z\d]{{11,30}}|\s[a-z\d]{{4}}(?:\s\d{{1,4}}){{2,7}})\b)
     # The national ids of Britain, Spain, Italy, Finland and India (PAN). Others are all digits.
     | (?P<ID>(?:[A-Z]{{2}}(?:\s?\d\d){{3}}\s?[A-D] | [XYZ\d]-?\d{{7}}-?[A-Z] | [A-Z]{{6}}\d\d[A-Z]\d\d[A-Z]\d{{3}}[A-Z]
-             | \d{{6}}[-+A]\d{{3}}[A-Y] | [A-Z]{{5}}\d{{4}}[A-Z])\b)
+             | \d{{6}}[-+A-FU-Y]\d{{3}}[\dA-Y] | [A-Z]{{5}}\d{{4}}[A-Z])\b)
     | (?P<IP6>(?i:[\da-f]{{0,4}}:){{2,7}}(?i:[\da-f]{{1,4}})(?:\.\d+){{0,3}}\b)(?<!\b\d\d:\d\d:\d\d)(?<!\b\d:\d\d:\d\d)
   )
   | (?<!\d)(?:
