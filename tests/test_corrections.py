@@ -60,9 +60,9 @@ def test_a_split_by_document_outlasts_new_records_and_is_undone(firms):
         ["Astra Mills"],
     ]
     assert firms.review_entities() == []
+    firms.load([job("b", "Ann Lee", "Astra Mills")])
     with pytest.raises(KGBuilderError, match=f"(?s)2 entities are called.*{ids[0]}"):
         firms.show_entity("Ann Lee")
-    firms.load([job("b", "Ann Lee", "Astra Mills")])
     firms.merge_entities(*ids)
     assert visible(firms) == before
 
@@ -89,7 +89,7 @@ def test_a_split_by_name_parts_one_documents_mentions_and_facts(graph, by_extrac
 def test_a_split_by_name_takes_every_entity_of_that_name(graph):
     graph.load([marked("a", "[P Ingrid Halden] came. [P Halden] sat. [P Halden] left.")])
     ids = graph.split_entity("Ingrid Halden", names="Halden")
-    assert [graph.show_entity(one)["sources"][0]["mentions"] for one in ids] == [1, 2]
+    assert [sum(source["mentions"] for source in graph.show_entity(one)["sources"]) for one in ids] == [1, 2]
 
 
 def test_a_decision_does_not_pass_to_a_namesake_of_another_type(graph):

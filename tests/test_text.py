@@ -47,6 +47,12 @@ def test_a_speech_is_split_into_its_sentences():
     assert [text[start:end] for start, end in sentences(text)] == wanted
 
 
+def test_a_word_that_may_be_an_abbreviation_can_end_a_sentence():
+    wanted = ["It rained in May.", "He wrote to me.", "“No.”", "I fell ill.", "See art. 5 and No. A12."]
+    text = " ".join(wanted)
+    assert [text[start:end] for start, end in sentences(text)] == wanted
+
+
 def test_chunks_end_at_sentences_and_start_at_sections():
     body = "Dr. Lee of Acme Ltd. went\nhome early. " * 8
     found = chunks(Document(id="d", text=f"# One\n\n{body}\n\n# Two\n\n{body * 3}"), 500)

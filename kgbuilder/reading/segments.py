@@ -19,6 +19,8 @@ _SPACE = re.compile(r"\s+")
 _NO_QUOTES = str.maketrans('"“”', "   ")
 _OPENS_QUOTE = re.compile(r'(?<=\s)["“]\S')
 _GOES_ON = re.compile(r'(?<=["”]\s)[a-z]')  # “Why?” said he.
+# sentencex takes these for abbreviations (of Maine, number, article...), and so would never end a sentence at one.
+_PLAIN_WORD = re.compile(r"\b(?:me|[Nn]o|[Mm]ay|art|miss|ill|ok|OK|fed|arc|ore|con|Ken)(?=\.\s+[A-Z][a-z\s’'])")
 # sentencex is quadratic in a paragraph's quotes, so it reads a window at a time, and a margin to close open quotes.
 _WINDOW, _MARGIN = 8000, 2000
 
@@ -35,7 +37,7 @@ class Chunk:
 
 def sentences(text: str) -> list[Span]:
     # sentencex never splits inside quotation marks, and a speech can fill a page.
-    unquoted = text.translate(_NO_QUOTES)
+    unquoted = _PLAIN_WORD.sub(lambda word: "z" * len(word[0]), text.translate(_NO_QUOTES))
     cuts, start = [0], 0
     while start < len(text):
         found = sentencex.get_sentence_boundaries("en", unquoted[start : start + _WINDOW + _MARGIN])
