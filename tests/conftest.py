@@ -1,5 +1,4 @@
 import os
-import uuid
 from pathlib import Path
 
 import docker
@@ -49,18 +48,20 @@ def neo4j(tmp_path_factory):
         with container.with_env("NEO4J_dbms_usage__report_enabled", "false"):
             yield container.get_connection_url(), container.password
     else:
+        # Java's optimising compiler costs a short-lived server more time than it saves.
+        os.environ["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1"
         server = ManagedServer(tmp_path_factory.mktemp("home"), MIRROR)
         yield server.start().uri, server.password()
         server.stop()
 
 
 @pytest.fixture
-def project(neo4j, monkeypatch, isolated):
-    """Points the environment at a new project in the tests' server."""
-    name = f"p{uuid.uuid4().hex[:8]}"
-    for variable, value in zip(("NEO4J_URI", "NEO4J_PASSWORD", "KGBUILDER_PROJECT"), (*neo4j, name), strict=True):
+def project(neo4j, admin, monkeypatch, isolated):
+    """Points the environment at an empty project. Its name stays: each new index makes Neo4j plan every query anew."""
+    for variable, value in zip(("NEO4J_URI", "NEO4J_PASSWORD", "KGBUILDER_PROJECT"), (*neo4j, "test"), strict=True):
         monkeypatch.setenv(variable, value)
-    return name
+    admin("MATCH (n) WHERE NOT n:KgFormat DETACH DELETE n")
+    return "test"
 
 
 @pytest.fixture
@@ -69,11 +70,22 @@ def graph(project):
         yield graph
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def admin(neo4j):
     """Runs Cypher that may write, as someone else who uses the database."""
     with GraphDatabase.driver(neo4j[0], auth=("neo4j", neo4j[1])) as driver:
         yield lambda cypher, **parameters: [row.data() for row in driver.execute_query(cypher, parameters).records]
+
+
+@pytest.fixture
+def fresh(graph, admin, project):
+    """Empties the graph, and returns it."""
+
+    def empty():
+        admin("MATCH (n {kg_project: $project}) WHERE NOT n:KgProject DETACH DELETE n", project=project)
+        return graph
+
+    return empty
 
 
 @pytest.fixture

@@ -1,11 +1,16 @@
+import io
+import logging
 import re
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
+import pytest
 from langchain_core.documents import Document
 
 from kgbuilder import KnowledgeGraph
+from kgbuilder.cli import main
 
 ROOT = Path(__file__).parents[1]
 TYPES = {"P": "Person", "O": "Organization", "L": "Location", "T": "Thing", "D": "Date"}
@@ -50,9 +55,24 @@ def write(path, text):
     return path
 
 
-def run(*arguments, stdin=None):
+def run(*arguments, stdin=""):
+    """The command line, in this process: a new one would spend most of its time importing PyTorch."""
+    out, err, log = io.StringIO(), io.StringIO(), logging.getLogger("kgbuilder")
+    streams = {"stdin": io.TextIOWrapper(io.BytesIO(stdin.encode())), "stdout": out, "stderr": err}
+    with (
+        patch.multiple(sys, argv=["kgbuilder", *map(str, arguments)], excepthook=sys.excepthook, **streams),
+        patch.multiple(log, handlers=[], propagate=True),
+        pytest.raises(SystemExit) as ended,
+    ):
+        main()
+    log.setLevel(logging.NOTSET)
+    return subprocess.CompletedProcess(arguments, ended.value.code, out.getvalue(), err.getvalue())
+
+
+def spawn(*arguments):
+    """The command line, in a process of its own."""
     command = [sys.executable, "-m", "kgbuilder", *map(str, arguments)]
-    result = subprocess.run(command, input=stdin or "", capture_output=True, encoding="utf-8", timeout=600)
+    result = subprocess.run(command, input="", capture_output=True, encoding="utf-8", timeout=600)
     assert "Traceback" not in result.stderr, result.stderr
     return result
 

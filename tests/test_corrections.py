@@ -114,8 +114,8 @@ FIRMS = ["Norvane", "Norvane Ltd", "Norvane Inc", "ABC", "Austral Bus Company"]
 
 @settings(max_examples=12)
 @given(st.lists(st.tuples(st.sampled_from(PEOPLE), st.sampled_from(FIRMS)), min_size=2, max_size=5), st.data())
-def test_merges_then_splits_restore_the_graph(graph, admin, project, jobs, data):
-    admin("MATCH (n {kg_project: $project}) WHERE NOT n:KgProject DETACH DELETE n", project=project)
+def test_merges_then_splits_restore_the_graph(fresh, jobs, data):
+    graph = fresh()
     graph.load(job(str(n), *pair) for n, pair in enumerate(jobs))
     states, merged = [], []
     for _ in range(2):
@@ -233,7 +233,13 @@ def small_model(folder):
     return str(folder)
 
 
-def test_reembedding_changes_only_vectors_and_survives_interruption(firms, project, tmp_path, monkeypatch):
+@pytest.fixture
+def own_project(project, monkeypatch):
+    """Other tests need the indexes of theirs."""
+    monkeypatch.setenv("KGBUILDER_PROJECT", "small")
+
+
+def test_reembedding_changes_only_vectors_and_survives_interruption(own_project, firms, tmp_path, monkeypatch):
     model, before = small_model(tmp_path / "small"), visible(firms)
     with pytest.raises(KGBuilderError, match="Cannot load the model"):
         firms.reembed(str(tmp_path / "missing"))
@@ -246,9 +252,7 @@ def test_reembedding_changes_only_vectors_and_survives_interruption(firms, proje
         firms.load([job("d", "Cy Ng", "Acme")])
     assert firms.reembed() == 7
     assert visible(firms) == before
-    sizes = firms.query(
-        f"MATCH (n {{kg_project: $project}}) RETURN collect(DISTINCT size(n.kg_embedding_{project})) AS s"
-    )
+    sizes = firms.query("MATCH (n {kg_project: $project}) RETURN collect(DISTINCT size(n.kg_embedding_small)) AS s")
     assert sizes == [{"s": [64]}]
     firms.load([job("d", "Bo Ek", "Corvo Paimts")])
     assert len(names(firms)) == 4

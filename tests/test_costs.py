@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from kgbuilder import KGBuilderError, KnowledgeGraph
-from tests.helpers import extract, facts, run, write
+from tests.helpers import extract, facts, run, spawn, write
 
 FACT = "Ann Lee works for Acme Mills."
 
@@ -36,7 +36,7 @@ def test_the_cache_is_keyed_by_model_prompt_and_input(endpoint):
 
 def test_processes_share_the_cache(endpoint, notes):
     with ThreadPoolExecutor() as pool:
-        results = list(pool.map(lambda _: run("extract", notes), range(3)))
+        results = list(pool.map(lambda _: spawn("extract", notes), range(3)))
     assert {(result.returncode, result.stdout) for result in results} == {(0, results[0].stdout)}
     endpoint.calls.clear()
     assert (len(list(KnowledgeGraph().extract(notes))), endpoint.calls) == (8, [])

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-import uuid
 from itertools import permutations
 
 import pytest
@@ -23,17 +22,6 @@ def clusters(graph):
     """For each document in order, the number of its first entity's node."""
     ids = [found.entities[0].id for found in graph.export()]
     return "".join(str(list(dict.fromkeys(ids)).index(one)) for one in ids)
-
-
-@pytest.fixture
-def fresh(graph, admin, project):
-    """The same project, emptied: a new one would have to build its indexes."""
-
-    def empty():
-        admin("MATCH (n {kg_project: $project}) WHERE NOT n:KgProject DETACH DELETE n", project=project)
-        return graph
-
-    return empty
 
 
 @pytest.mark.parametrize(
@@ -179,13 +167,14 @@ def test_two_variants_find_each_other_whichever_came_first(one, other):
     assert len(finds) == 1
 
 
-def test_the_public_set_meets_its_target_in_any_order(project, shared):
+def test_the_public_set_meets_its_target_in_any_order(project, fresh, shared):
     from benchmarks.identity import measure
 
-    plain, shuffled = (measure(shared, "knowledgenet", f"p{uuid.uuid4().hex}", seed=seed) for seed in (None, 1))
+    plain = measure(shared, "knowledgenet", project)
     assert plain["b3"]["precision"] >= 0.975
     assert plain["b3"]["f1"] >= 0.95
     assert plain["aliases"]["precision"] >= 0.85
     assert plain["aliases"]["f1"] >= 0.55
-    assert abs(plain["b3"]["f1"] - shuffled["b3"]["f1"]) < 0.005
+    fresh()
+    assert abs(plain["b3"]["f1"] - measure(shared, "knowledgenet", project, seed=1)["b3"]["f1"]) < 0.005
     assert plain["eval"] == pytest.approx(plain["b3"], abs=0.002)

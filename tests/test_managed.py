@@ -16,7 +16,7 @@ import yaml
 
 from kgbuilder import KGBuilderError
 from kgbuilder.store.managed.jars import NEO4J_VERSION, fetch_jars
-from tests.helpers import ROOT, run, write
+from tests.helpers import ROOT, spawn, write
 
 
 def test_the_life_of_a_server():
@@ -24,13 +24,13 @@ def test_the_life_of_a_server():
     write(
         ".kgbuilder/neo4j/server.json", json.dumps({"pid": os.getpid(), "bolt_port": 1, "http_port": 2, "ready": True})
     )
-    assert json.loads(run("db", "status", "--json").stdout) == {"running": False}
+    assert json.loads(spawn("db", "status", "--json").stdout) == {"running": False}
     with ExitStack() as stack:
-        stack.callback(run, "db", "stop")
+        stack.callback(spawn, "db", "stop")
         with suppress(OSError):
             stack.enter_context(socket.create_server(("127.0.0.1", 7687)))
         with ThreadPoolExecutor(2) as pool:
-            one, other = (json.loads(r.stdout) for r in pool.map(lambda _: run("db", "start", "--json"), range(2)))
+            one, other = (json.loads(r.stdout) for r in pool.map(lambda _: spawn("db", "start", "--json"), range(2)))
         assert one == other
         assert not one["uri"].endswith(":7687")
         process, password = psutil.Process(one["pid"]), Path(one["password_file"])
@@ -42,8 +42,8 @@ def test_the_life_of_a_server():
 
         process.kill()
         telemetry = "SHOW SETTINGS YIELD name, value WHERE name =~ '.*(usage_report|telemetry).*' RETURN DISTINCT value"
-        assert json.loads(run("query", telemetry, "--json").stdout) == [{"value": "false"}]
-    assert json.loads(run("db", "status", "--json").stdout) == {"running": False}
+        assert json.loads(spawn("query", telemetry, "--json").stdout) == [{"value": "false"}]
+    assert json.loads(spawn("db", "status", "--json").stdout) == {"running": False}
 
 
 def test_only_a_jar_with_the_right_checksum_gets_its_name():

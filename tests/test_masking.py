@@ -14,7 +14,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from kgbuilder import KGBuilderError, KnowledgeGraph
 from kgbuilder.models.masking.masker import Masker
 from tests.endpoint import Fault
-from tests.helpers import extract, run, stated, write
+from tests.helpers import extract, spawn, stated, write
 
 SECRETS = [
     "ann.o'lee+x@mail.example.org",
@@ -158,7 +158,7 @@ def test_langsmith_is_not_sent_the_pipelines_state(endpoint, monkeypatch):
     endpoint.script = by_placeholder
     for name, value in {"TRACING": "true", "API_KEY": "test", "ENDPOINT": endpoint.url}.items():
         monkeypatch.setenv(f"LANGSMITH_{name}", value)
-    result = run("extract", write("a.md", TEXT))
+    result = spawn("extract", write("a.md", TEXT))
     assert (result.returncode, endpoint.traces) == (0, [])
     assert "Okafor" not in result.stderr
 

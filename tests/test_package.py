@@ -10,7 +10,7 @@ from typer.main import get_command
 
 from kgbuilder.cli import app
 from kgbuilder.settings import VARIABLES
-from tests.helpers import ROOT, facts, run, write
+from tests.helpers import ROOT, facts, spawn, write
 
 
 def test_ingest_works_from_the_wheel(graph, monkeypatch):
@@ -22,7 +22,7 @@ def test_ingest_works_from_the_wheel(graph, monkeypatch):
     prompt = Path(subprocess.check_output([sys.executable, "-c", code], text=True).strip())
     assert prompt.is_relative_to(Path("site").resolve())
     assert prompt.exists()
-    assert run("ingest", write("notes/a.md", "Sigrid Aune was born in Lisbon.")).returncode == 0
+    assert spawn("ingest", write("notes/a.md", "Sigrid Aune was born in Lisbon.")).returncode == 0
     assert facts(graph) == [("Sigrid Aune", "BORN_IN", "Lisbon")]
 
 

@@ -10,6 +10,7 @@ from kgbuilder.dates import iso_date
 from kgbuilder.errors import ConfigurationError
 from kgbuilder.extraction.extractor import EntityClaim, Passage, RelationClaim, TaggedEntity, Unreadable
 from kgbuilder.extraction.local import contracts
+from kgbuilder.extraction.local.doubts import DOUBTFUL_FROM, reconsidered
 from kgbuilder.extraction.local.facts import company, consistent, owners, scored_facts
 from kgbuilder.extraction.local.mentions import is_name, usually_names
 from kgbuilder.extraction.local.patterns import entailed_facts
@@ -94,9 +95,12 @@ class LocalExtractor:
         scene = self._scene(passage)
         cast = scene.cast(entities)
         at = owners(cast)
-        claims: list[RelationClaim] = [
-            *scored_facts(scene, at, self._schema, self._min_confidence, may_infer=passage.category == "other")
-        ]
+        if passage.category == "other":
+            facts = list(scored_facts(scene, at, self._schema, self._min_confidence, may_infer=True))
+        else:  # The reader has seen far less of such writing, and hesitates over plain statements in it.
+            lowest = min(self._min_confidence, DOUBTFUL_FROM)
+            facts = reconsidered(list(scored_facts(scene, at, self._schema, lowest, may_infer=False)), scene, cast)
+        claims: list[RelationClaim] = [fact for fact in facts if fact.confidence >= self._min_confidence]
         if passage.category == "narrative":
             claims += company(scene, cast)
         if passage.category == "legal" and (title := self._title(passage)):
