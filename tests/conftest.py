@@ -3,7 +3,7 @@ from pathlib import Path
 
 import docker
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from neo4j import GraphDatabase
 
 from kgbuilder import KnowledgeGraph
@@ -12,12 +12,19 @@ from kgbuilder.store.managed.server import ManagedServer
 from tests.endpoint import Endpoint
 
 settings.register_profile(
-    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    "quick",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+    phases=[Phase.explicit, Phase.generate],  # Shrinking a failure against Neo4j takes many minutes.
 )
 settings.load_profile("quick")
 
 USER_SETTINGS = ("NEO4J_", "KGBUILDER_", "LANGGRAPH_", "EXTRACTION_", "LANGSMITH_", "LANGCHAIN_", "LANGFUSE_")
 PROVIDERS = ("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "OLLAMA_")
+# The tests run in two processes, whose PyTorch threads would otherwise fight over the cores.
+os.environ["OMP_NUM_THREADS"] = "1"
 MIRROR = os.environ.get("KGBUILDER_MAVEN_MIRROR")
 
 

@@ -85,7 +85,7 @@ class Handler(BaseHTTPRequestHandler):
             self.respond(200, b"")
             return
         request = json.loads(raw)
-        is_structured = request.get("format") or {"response_format", "tools"} & request.keys() or b"responseMime" in raw
+        is_structured = any(map(request.get, ("format", "response_format", "tools"))) or b"responseMime" in raw
         if is_structured and not server.has_structured_output:
             self.fail(Fault(400, "This feature is not supported."))
             return

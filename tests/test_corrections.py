@@ -108,6 +108,13 @@ def test_a_document_that_came_between_two_merges_follows_its_name_when_both_are_
     assert [source["document"] for source in firms.show_entity("Corvo Paints")["sources"]] == ["a", "d"]
 
 
+def test_an_undone_merge_joins_nothing_else(graph):
+    graph.load(marked(name, f"[P {name}]") for name in ("John Smith", "Mr. John Smith", "Mrs. John Smith"))
+    before = visible(graph)
+    graph.split_entity(graph.merge_entities("John Smith", "Mr. John Smith"))
+    assert visible(graph) == before
+
+
 PEOPLE = ["John Smith", "John A. Smith", "Mr. John Smith", "Mrs. John Smith", "John", "Ann Lee"]
 FIRMS = ["Norvane", "Norvane Ltd", "Norvane Inc", "ABC", "Austral Bus Company"]
 

@@ -5,7 +5,7 @@ import pytest
 from langchain_core.documents import Document
 
 from kgbuilder import KGBuilderError, KnowledgeGraph
-from tests.helpers import record, run, stated, write
+from tests.helpers import extract, record, run, stated, write
 
 
 def lessons(count):
@@ -38,4 +38,4 @@ def test_unusable_records_are_refused_before_training(records, cause):
 
 def test_a_folder_without_a_model_is_refused():
     with pytest.raises(KGBuilderError, match="kgbuilder train"):
-        KnowledgeGraph(model="local:nowhere").extract(Document("Text."))
+        extract("Text.", model="local:nowhere")

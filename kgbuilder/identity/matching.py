@@ -54,7 +54,8 @@ def match(one: Variant, other: Variant) -> Match | None:
     ids = first.id, second.id
     if first.pin and first.pin == second.pin:
         return Match(*ids, CERTAIN, (("a person decided so", CERTAIN),), rank=Rank.DECIDED)
-    if clash(first.sides, second.sides):
+    # The sides of a split stay linked, as rivals: else parting two names would join one of them to a third.
+    if clash(first.sides, second.sides) and (first.known or second.known):
         return None
     types = _types(first.type, second.type)
     is_listed = _is_listed(first, second) or _is_listed(second, first)

@@ -41,6 +41,9 @@ client.allow_telemetry=false
 db.tx_log.preallocate=false
 db.tx_log.rotation.retention_policy=keep_none
 server.memory.pagecache.size=1g
+# One plan serves batches of every size, and planning is most of a small write's time.
+internal.cypher.use_parameter_size=false
+dbms.cypher.min_replan_interval=2m
 """
 
 
