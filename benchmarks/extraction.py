@@ -72,9 +72,12 @@ def technical(shared):
 
 
 def patterns(_shared):
-    labels = rows(LABELS / "patterns.jsonl")
-    records = KnowledgeGraph(schema_file=LABELS / "patterns.yaml").extract(Document(row["text"]) for row in labels)
-    return against_labels((row, facts_of(record, bool)) for row, record in zip(labels, records, strict=True))
+    def scores(name):
+        labels = rows(LABELS / f"{name}.jsonl")
+        records = KnowledgeGraph(schema_file=LABELS / f"{name}.yaml").extract(Document(row["text"]) for row in labels)
+        return against_labels((row, facts_of(record, bool)) for row, record in zip(labels, records, strict=True))
+
+    return {name: scores(name) for name in ("patterns", "patterns-held-out")}
 
 
 def speed(shared):

@@ -6,15 +6,19 @@ from typing import Any
 from kgbuilder.models.hub import best_device, load_pretrained, load_tokenizer
 
 ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-base"
+STEEPNESS = 3
 
 
-def entailment(pairs: list[tuple[str, str]]) -> list[float]:
-    """For each (text, statement), the probability that the first entails the second."""
+def entailment(pairs: list[tuple[str, str]], *, even_at: float) -> list[float]:
+    """For each (text, statement), the confidence that the first entails the second. The model is overconfident, so
+    its probability `even_at` is taken as a half."""
     if not pairs:
         return []
     inputs = [{"text": text, "text_pair": statement} for text, statement in pairs]
     results = _classifier()(inputs, top_k=None, truncation=True, batch_size=8)
-    return [next(label["score"] for label in labels if label["label"] == "entailment") for labels in results]
+    scores = (next(label["score"] for label in labels if label["label"] == "entailment") for labels in results)
+    weights = ((score * (1 - even_at), (1 - score) * even_at) for score in scores)
+    return [yes**STEEPNESS / (yes**STEEPNESS + no**STEEPNESS) for yes, no in weights]
 
 
 @cache

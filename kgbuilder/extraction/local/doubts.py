@@ -9,6 +9,8 @@ from kgbuilder.records import Entity, Span
 DOUBTFUL_FROM, DOUBTFUL_BELOW = 0.2, 0.7
 # In a longer "sentence", such as an address block, the entailment model agrees with anything.
 MAX_EVIDENCE = 400
+# Lower than for a user's pattern, which has no reader to agree with it.
+EVEN_AT = 0.987
 _SAYS = {
     "BORN_IN": "was born in",
     "BORN_ON": "was born on",
@@ -46,9 +48,8 @@ def reconsidered(facts: list[TaggedRelation], scene: Scene, cast: list[tuple[Spa
         is_doubtful = DOUBTFUL_FROM <= fact.confidence < DOUBTFUL_BELOW and len(evidence) <= MAX_EVIDENCE
         if is_doubtful and fact.type in _SAYS and {fact.source, fact.target} <= names.keys():
             checks[number] = evidence, f"{names[fact.source]} {_SAYS[fact.type]} {names[fact.target].rstrip('.')}."
-    opinions = dict(zip(checks, entailment(list(checks.values())), strict=True))
-    # The model is overconfident, so its 0.99 is taken as about 0.7.
+    opinions = dict(zip(checks, entailment(list(checks.values()), even_at=EVEN_AT), strict=True))
     return [
-        fact.model_copy(update={"confidence": max(fact.confidence, round(opinions.get(number, 0) ** 32, 3))})
+        fact.model_copy(update={"confidence": max(fact.confidence, round(opinions.get(number, 0), 3))})
         for number, fact in enumerate(facts)
     ]

@@ -14,6 +14,7 @@ from kgbuilder.schema import RelationSpec
 
 # Each further entity in a sentence costs a check with every other.
 MAX_ENTITIES = 8
+EVEN_AT = 0.9945
 _ENDED = re.compile(r"(?i)\b(previously|formerly|no longer|used to)\b")
 _SINCE, _UNTIL = (re.compile(rf"(?i)\b{cue}\s+(?:\w+\s+){{0,2}}?(\d{{4}})\b") for cue in ("since", "(?:until|till)"))
 
@@ -36,11 +37,11 @@ def entailed_facts(
                 if inside and spec.pattern and spec.joins(source.type, target.type):
                     candidates.append((source, kind, target, evidence))
                     checks.append((tidy(scene.text((evidence[0][0], sentence[1]))), _fill(spec.pattern, left, right)))
-        for (source, kind, target, evidence), score in zip(candidates, entailment(checks), strict=True):
+        for (source, kind, target, evidence), score in zip(candidates, entailment(checks, even_at=EVEN_AT), strict=True):
             # The model often accepts both directions; only the likelier is kept.
             key = (kind, frozenset((source.id, target.id)))
-            if _confidence(score) >= (best[key].confidence if key in best else min_confidence):
-                best[key] = claim(source, kind, target, _confidence(score), evidence)
+            if score >= (best[key].confidence if key in best else min_confidence):
+                best[key] = claim(source, kind, target, score, evidence)
         yield from (fact.model_copy(update=_period(scene.text(sentence))) for fact in best.values())
 
 
@@ -59,8 +60,3 @@ def _fill(pattern: str, source: str, target: str) -> str:
     return (
         re.sub(r"\{(source|target)\}", lambda end: source if end[1] == "source" else target, pattern.rstrip(".")) + "."
     )
-
-
-def _confidence(probability: float) -> float:
-    """The entailment model is overconfident, so its 0.98 is taken as about 0.7."""
-    return probability**16
