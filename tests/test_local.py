@@ -9,8 +9,10 @@ from langchain_core.documents import Document
 
 from kgbuilder import KGBuilderError, KnowledgeGraph
 from kgbuilder.extraction.local.facts import consistent
+from kgbuilder.extraction.local.mentions import whole
 from kgbuilder.models.hub import load_tokenizer
 from kgbuilder.models.reader.card import SHIPPED
+from kgbuilder.models.reader.reader import Mention
 from kgbuilder.models.reader.storage import read_card
 from kgbuilder.models.reader.windows import windows
 from kgbuilder.reading.segments import sentences
@@ -62,6 +64,23 @@ def test_a_technical_note(examples):
         ("Gaugelink", "REPLACES", "Buoyscan"),
     }
     assert {"version": "5.0"} in [entity.properties for entity in examples["technical"].entities]
+
+
+def test_the_entailment_model_settles_what_a_verb_suggests():
+    found = extract(
+        "The Quillet compiler is written for embedded targets. "
+        "Quillet no longer depends on libxml2. The old parser, Yacc, was superseded by Bison."
+    )
+    assert found.category == "technical"
+    assert ("Bison", "REPLACES", "Yacc") in stated(found)
+    assert [fact.type for fact in found.relations if not fact.ended] == ["REPLACES"]
+
+
+@pytest.mark.parametrize(("part", "name"), [("toml", "pyproject.toml"), ("build", "build_wheel"), ("Oslo", "Oslo")])
+def test_a_part_of_an_identifier_stands_for_all_of_it(part, name):
+    text = "See ``pyproject.toml``, _Oslo_.Then build_wheel."
+    start, end = whole(Mention((text.index(part), text.index(part) + len(part)), "Thing", 1), text).span
+    assert text[start:end] == name
 
 
 def test_a_pronoun_stands_for_its_entity_even_across_chunks():

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from kgbuilder.dates import iso_date
 from kgbuilder.errors import ConfigurationError
-from kgbuilder.extraction.extractor import EntityClaim, Passage, RelationClaim, TaggedEntity, Unreadable
+from kgbuilder.extraction.extractor import EntityClaim, Passage, RelationClaim, TaggedEntity, TaggedRelation, Unreadable
 from kgbuilder.extraction.local import contracts
 from kgbuilder.extraction.local.doubts import DOUBTFUL_FROM, reconsidered
 from kgbuilder.extraction.local.facts import company, consistent, owners, scored_facts
 from kgbuilder.extraction.local.mentions import is_name, usually_names
 from kgbuilder.extraction.local.patterns import entailed_facts
 from kgbuilder.extraction.local.scene import Scene
+from kgbuilder.extraction.local.technical import suggested_facts
 from kgbuilder.models.language import foreign_language
 from kgbuilder.models.reader.card import QUALIFIERS, SAME
 from kgbuilder.models.reader.reader import Mention, reader_in
@@ -95,11 +96,7 @@ class LocalExtractor:
         scene = self._scene(passage)
         cast = scene.cast(entities)
         at = owners(cast)
-        if passage.category == "other":
-            facts = list(scored_facts(scene, at, self._schema, self._min_confidence, may_infer=True))
-        else:  # The reader has seen far less of such writing, and hesitates over plain statements in it.
-            lowest = min(self._min_confidence, DOUBTFUL_FROM)
-            facts = reconsidered(list(scored_facts(scene, at, self._schema, lowest, may_infer=False)), scene, cast)
+        facts = self._facts(scene, cast, at, passage.category)
         claims: list[RelationClaim] = [fact for fact in facts if fact.confidence >= self._min_confidence]
         if passage.category == "narrative":
             claims += company(scene, cast)
@@ -115,6 +112,21 @@ class LocalExtractor:
 
     def reconcile(self, relations: list[Relation]) -> list[Relation]:
         return consistent(relations, self._schema)
+
+    def _facts(
+        self, scene: Scene, cast: list[tuple[Span, Entity]], at: dict[int, Entity], category: Category
+    ) -> list[TaggedRelation]:
+        if category == "other":
+            return list(scored_facts(scene, at, self._schema, self._min_confidence, may_infer=True))
+        # The reader has seen far less of the other kinds of writing, and hesitates over plain statements in them.
+        facts = list(scored_facts(scene, at, self._schema, min(self._min_confidence, DOUBTFUL_FROM), may_infer=False))
+        if category == "technical":
+            seen = {(f.source, f.type, f.target) for f in facts if f.confidence >= DOUBTFUL_FROM}
+            suggested = suggested_facts(scene, cast, self._schema)
+            facts += [
+                f for f in suggested if f.type in self._relation_types and (f.source, f.type, f.target) not in seen
+            ]
+        return reconsidered(facts, scene, cast)
 
     def _is_trained(self, kind: str, spec: RelationSpec) -> bool:
         """A user's CHILD_OF between companies is not the one that the reader learned."""

@@ -14,16 +14,17 @@ MIN_MENTION = 0.6
 MAX_PASSED_OVER = 2
 _NUMERIC = {"Date", "Number", "Work", "Product"}
 _PARAGRAPH = re.compile(r"\n\s*\n")
+_IDENTIFIER = re.compile(r"(?<![^\W_])[^\W_]+(?:(?:_+|\.(?=[a-z]))[^\W_]+)+")
 _AROUND = 60
 
 
 def whole(mention: Mention, text: str) -> Mention:
-    """The reader sees `build_wheel` as three words, and may mark only some."""
+    """The reader sees `build_wheel` and `setup.py` as three words each, and may mark only some."""
     start, end = mention.span
-    before = re.search(r"\w*_$" if text[start] != "_" else r"\w*$", text[max(start - _AROUND, 0) : start])
-    after = re.match(r"_\w+" if text[end - 1] != "_" else r"\w*", text[end : end + _AROUND])
-    start -= len(before[0].lstrip("_")) if before else 0
-    return replace(mention, span=(start, end + (len(after[0].rstrip("_")) if after else 0)))
+    for found in _IDENTIFIER.finditer(text, max(start - _AROUND, 0), end + _AROUND):
+        if found.start() < end and start < found.end():
+            start, end = min(start, found.start()), max(end, found.end())
+    return replace(mention, span=(start, end))
 
 
 def is_name(mention: Mention, text: str) -> bool:

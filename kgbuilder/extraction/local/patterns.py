@@ -37,7 +37,9 @@ def entailed_facts(
                 if inside and spec.pattern and spec.joins(source.type, target.type):
                     candidates.append((source, kind, target, evidence))
                     checks.append((tidy(scene.text((evidence[0][0], sentence[1]))), _fill(spec.pattern, left, right)))
-        for (source, kind, target, evidence), score in zip(candidates, entailment(checks, even_at=EVEN_AT), strict=True):
+        for (source, kind, target, evidence), score in zip(
+            candidates, entailment(checks, even_at=EVEN_AT), strict=True
+        ):
             # The model often accepts both directions; only the likelier is kept.
             key = (kind, frozenset((source.id, target.id)))
             if score >= (best[key].confidence if key in best else min_confidence):
