@@ -25,7 +25,7 @@ relations:
   SPOUSE_OF: {source: Person, target: Person, symmetric: true}
   SIBLING_OF: {source: Person, target: Person, symmetric: true}
   CHILD_OF: {source: Person, target: Person}
-  MENTIONED_WITH: {source: Person, target: Person, symmetric: true, description: characters named in one sentence}
+  MENTIONED_WITH: {source: Person, target: Person, symmetric: true, description: characters named close together}
   EDUCATED_AT: {source: Person, target: [Organization, Location]}
   WORKS_FOR: {source: Person, target: Organization}
   MEMBER_OF_PARTY: {source: Person, target: Organization}

@@ -1,6 +1,7 @@
 """The shipped model on texts of each category, and the code around it."""
 
 import json
+from itertools import combinations
 
 import pytest
 from hypothesis import given
@@ -39,6 +40,12 @@ def test_a_story(examples):
     assert ("Marit Eldevik", "BORN_IN", "Tromsø") in found
     assert ("Marit Eldevik", "CHILD_OF", "Anton Eldevik") in found
     assert ("Marit Eldevik", "MENTIONED_WITH", "Erik Eldevik") in found
+
+
+def test_characters_keep_company_only_within_three_sentences():
+    text = "“Come in, Tilda,” said Oskar. It was dark. Mrs. Reed lit the lamp. Nobody spoke. I wept. At last Hugh came."
+    pairs = {frozenset((a, b)) for a, kind, b in stated(extract(text)) if kind == "MENTIONED_WITH"}
+    assert pairs == set(map(frozenset, combinations(["Tilda", "Oskar", "Mrs. Reed"], 2)))
 
 
 def test_a_contract(examples):

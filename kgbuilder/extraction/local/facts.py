@@ -4,7 +4,6 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import combinations, groupby
 from operator import itemgetter
 
 from kgbuilder.dates import iso_date
@@ -21,7 +20,7 @@ _ONE_TARGET = {"BORN_ON", "DIED_ON", "FOUNDED_ON", "DATED", "EFFECTIVE_ON"}
 # Facts that hold for a time, and so can begin and end.
 _STATES = set("WORKS_FOR LED_BY LIVES_IN SPOUSE_OF OWNED_BY HEADQUARTERED_IN MEMBER_OF_PARTY DEPENDS_ON".split())
 MAX_COMPANY = 6
-# How many sentences back a pronoun may point.
+# How many sentences back a pronoun may point, and characters count as company.
 MAX_REACH = 2
 _PERSON, _THING = "he|she|they|his|her|him|their", "it|its|they|their|there|the (?:company|firm|group)"
 _FOR_PEOPLE, _FOR_THINGS, REFERS_BACK = (
@@ -80,14 +79,20 @@ def scored_facts(
 
 
 def company(scene: Scene, cast: list[tuple[Span, Entity]]) -> Iterator[TaggedRelation]:
-    """Who deals with whom in a story. All that is claimed is that one sentence names both."""
+    """Who deals with whom in a story. All that is claimed is that the two are named close together."""
     # Only where the reader saw a name: `resolve` also counts the "Will" of "Will you come?".
     tagged = {offset for mention in scene.mentions for offset in range(*mention.span)}
     people = [(span, entity) for span, entity in cast if entity.type == "Person" and span[1] - 1 in tagged]
-    for evidence, mentions in groupby(people, key=lambda mention: scene.evidence(mention[0])):
-        present = list({entity.id: entity for _, entity in mentions}.values())
-        for one, other in combinations(present, 2) if len(present) <= MAX_COMPANY else ():
-            yield claim(one, "MENTIONED_WITH", other, 1.0, evidence)
+    latest: dict[str, tuple[Span, Entity]] = {}
+    closest: dict[frozenset[str], tuple[int, TaggedRelation]] = {}
+    for span, person in people:
+        latest.pop(person.id, None)
+        for earlier, other in list(latest.values())[-MAX_COMPANY:]:
+            pair, distance = frozenset((person.id, other.id)), _place(scene, span) - _place(scene, earlier)
+            if distance < (closest[pair][0] if pair in closest else MAX_REACH + 1):
+                closest[pair] = distance, claim(other, "MENTIONED_WITH", person, 1.0, scene.evidence(earlier, span))
+        latest[person.id] = span, person
+    return (fact for _, fact in closest.values())
 
 
 def consistent(facts: list[Relation], schema: Schema) -> list[Relation]:
@@ -111,9 +116,14 @@ def consistent(facts: list[Relation], schema: Schema) -> list[Relation]:
     return sorted(filter(stands, sorted(facts, key=lambda fact: -fact.confidence)), key=lambda fact: fact.evidence[-1])
 
 
+def _place(scene: Scene, span: Span) -> int:
+    """The number of the sentence in which it starts."""
+    return bisect_right(scene.sentences, span[0], key=itemgetter(0)) - 1
+
+
 def _is_stated(scene: Scene, *ends: tuple[Span, str]) -> bool:
     (earlier, kind), (later, _) = sorted(ends)
-    first, last = (bisect_right(scene.sentences, span[0], key=itemgetter(0)) - 1 for span in (earlier, later))
+    first, last = _place(scene, earlier), _place(scene, later)
     pronouns = _FOR_PEOPLE if kind == "Person" else _FOR_THINGS
     return first == last or (last - first <= MAX_REACH and bool(pronouns.search(scene.text(scene.sentences[last]))))
 

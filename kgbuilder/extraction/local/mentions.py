@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 
 from kgbuilder.models.reader.reader import Mention
-from kgbuilder.names import is_pronoun, tidy
+from kgbuilder.names import TITLES, is_pronoun, tidy
 from kgbuilder.phrases import Phrases
 from kgbuilder.records import Entity
 
@@ -14,6 +14,7 @@ MIN_MENTION = 0.6
 MAX_PASSED_OVER = 2
 _NUMERIC = {"Date", "Number", "Work", "Product"}
 _PARAGRAPH = re.compile(r"\n\s*\n")
+_REDACTED = re.compile(r"[Xx]{4,}")
 _IDENTIFIER = re.compile(r"(?<![^\W_])[^\W_]+(?:(?:_+|\.(?=[a-z]))[^\W_]+)+")
 _AROUND = 60
 
@@ -34,7 +35,8 @@ def is_name(mention: Mention, text: str) -> bool:
     is_in_address = bool(re.search(r"(://|\w@)\S*$", before) or re.match(r"\S*@\w", after))
     has_substance = any(map(str.isalnum if mention.type in _NUMERIC else str.isalpha, name))
     lacks_capital = mention.type in {"Person", "Location"} and name.islower() and not (before + after).islower()
-    is_flawed = is_fragment or is_in_address or lacks_capital or is_pronoun(name) or _PARAGRAPH.search(name)
+    names_nobody = is_pronoun(name) or _REDACTED.fullmatch(name) or (mention.type == "Person" and _is_title(name))
+    is_flawed = is_fragment or is_in_address or lacks_capital or names_nobody or _PARAGRAPH.search(name)
     return mention.confidence >= MIN_MENTION and has_substance and not is_flawed
 
 
@@ -49,3 +51,8 @@ def usually_names(found: list[Entity], text: str, *, always: set[str]) -> list[E
         or tidy(text[slice(*entity.mentions[0])]) != entity.name
         or present[entity.name] - marked[entity.name] <= MAX_PASSED_OVER * marked[entity.name]
     ]
+
+
+def _is_title(name: str) -> bool:
+    """Only the short forms: "Don" and "King" are names too."""
+    return name.endswith(".") and name[:-1].lower() in TITLES
