@@ -12,7 +12,7 @@ from langchain_core.documents import Document
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from kgbuilder import KGBuilderError, KnowledgeGraph
-from kgbuilder.models.masking.masker import Masker
+from kgbuilder.models.masking.masker import Excerpt, Masker
 from tests.endpoint import Fault
 from tests.helpers import extract, spawn, stated, write
 
@@ -32,6 +32,9 @@ SECRETS = [
     "NO93 8601 1117 947",
     "gb42nawi04454264788619",
     "078-05-1120",
+    "078-05-\n1120",
+    "415 555\n    0134",
+    "2001:db8:85a3::",
     "QQ 12 34 56 C",
     "12345678Z",
     "010594Y9032",
@@ -68,6 +71,26 @@ def test_an_identifier_is_masked_whole(secret):
     masked, _ = mask(f"Use {secret}, or ({secret}).")
     label = masked.split()[1].rstrip(",")
     assert (masked, label[0], label[-3:]) == (f"Use {label}, or ({label}).", "[", "_1]")
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("Bob,555-0134,250", "Bob,[NUMBER_1],250"),
+        ("555-123-4567,555-987-6543", "[NUMBER_1],[NUMBER_2]"),
+        ("Paid $250 415 555 0134", "Paid $[NUMBER_1]"),
+        ("8.8.8.8\n12.5.3.4 - - GET", "[IP_1]\n[IP_2] - - GET"),
+        ("IPv6:2001:db8::7334", "IPv6:[IP_1]"),
+    ],
+)
+def test_its_neighbours_hide_no_identifier(text, masked):
+    assert mask(text)[0] == masked
+
+
+def test_a_name_that_is_a_cut_off_piece_of_a_secret_is_masked():
+    about = Excerpt("d", "Call 415 555 0134 today.", (0, 12))
+    masked, _ = Masker("identifiers", [], documents=1).mask(["415 555", "0134", "today"], about)
+    assert masked == ["[NUMBER_1]", "[NUMBER_2]", "today"]
 
 
 @pytest.mark.parametrize("text", HARMLESS)

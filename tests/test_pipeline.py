@@ -201,4 +201,4 @@ def test_an_interruption_says_what_it_waits_for(endpoint, caplog):
 
 def test_an_ambiguous_date_is_not_guessed(endpoint):
     (found,) = KnowledgeGraph().extract(write("a.jsonl", json.dumps({"id": 1, "text": FACT, "date": "05/03/2024"})))
-    assert (found.date, found.gaps) == (None, ["its date '05/03/2024' is unclear: write it as YYYY-MM-DD"])
+    assert (found.date, found.gaps) == (None, ["its date is unclear: write it as YYYY-MM-DD"])

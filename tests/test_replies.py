@@ -28,6 +28,7 @@ OVERFLOW = {
     "gemini": Fault(400, "The input token count (9000) exceeds the maximum number of tokens allowed (8192)."),
     "ollama": Fault(400, "the input length exceeds the context length"),
 }
+MISLEADING = ['["I cannot help"]', 'The form is {"entities": []}. Here: {"entities": [{"name": "Ann Lee"},]}']
 BAD_KEY = {
     **dict.fromkeys(VARIABLES, Fault(401)),
     "gemini": Fault(400, "API key not valid. Please pass a valid API key."),
@@ -58,6 +59,7 @@ def at_first(*replies):
     [
         None,
         "```json\n%s\n```",
+        '%s With none, I would give {"entities": [], "relations": []}.',
         'Sure! In the form {"key": value}, here it is:\n%s\nAnything else?',
         '<think>Perhaps {"entities": [], "relations": []}? No.</think>\n\n%s',
     ],
@@ -91,7 +93,15 @@ def test_invented_names_unknown_ids_and_duplicates(endpoint):
 
 @pytest.mark.parametrize(
     "reply",
-    ["", "I cannot help.", Ended("refusal", "No."), '{"entities": [{"name": "Ann Lee", "aliases": []', 400, 503],
+    [
+        "",
+        "I cannot help.",
+        Ended("refusal", "No."),
+        '{"entities": [{"name": "Ann Lee", "aliases": []',
+        400,
+        503,
+        *MISLEADING,
+    ],
 )
 def test_no_usable_reply_fails_the_document_and_is_not_cached(endpoint, reply):
     endpoint.answer(extract=reply)

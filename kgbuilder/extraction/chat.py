@@ -46,16 +46,24 @@ def _none_if_malformed(claim: type[BaseModel]) -> WrapValidator:
     return WrapValidator(validate, json_schema_input_type=claim)
 
 
+def _not_all_malformed(items: list[T]) -> list[T]:
+    if items and all(item is None for item in items):
+        raise ValueError("none of its items has the required form")
+    return items
+
+
 class Entities(BaseModel):
     """The entities in the text."""
 
     entities: list[Annotated[EntityClaim | None, _none_if_malformed(EntityClaim)]]
+    _usable = field_validator("entities")(_not_all_malformed)
 
 
 class Relations(BaseModel):
     """The facts in the text."""
 
     relations: list[Annotated[RelationClaim | None, _none_if_malformed(RelationClaim)]]
+    _usable = field_validator("relations")(_not_all_malformed)
 
 
 class ChatExtractor:

@@ -236,7 +236,7 @@ def _step(place: str, meter: Meter) -> Iterator[None]:
 
 def _date_gaps(document: Document) -> list[str]:
     given = document.metadata.get("date")
-    return [f"its date {given!r:.80} is unclear: write it as YYYY-MM-DD"] if given and not document.date else []
+    return ["its date is unclear: write it as YYYY-MM-DD"] if given and not document.date else []
 
 
 def _gaps(state: State) -> list[str]:

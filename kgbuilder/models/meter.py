@@ -70,7 +70,7 @@ class Meter:
             if self._max_tokens and spent + tokens > self._max_tokens:
                 raise OutOfTokens(
                     f"Stopped before the limit of {self._max_tokens:,} tokens: the next call needs about {tokens:,}. "
-                    "Run the same command again to go on; calls that are done are not paid for twice."
+                    "Run the same command again to go on, with a higher limit if this run got no further."
                 )
             if self._max_tokens and spent + self._reserved + tokens > self._max_tokens:
                 return 0.05  # The calls in flight may yet cost less than expected.

@@ -22,6 +22,8 @@ def is_cut_off(message: AIMessage) -> bool:
 def content(message: AIMessage, shape: type[BaseModel]) -> Any:
     """None if there is none. Parsing is strict: LangChain's would complete a broken reply, and hide the loss."""
     found = [message.tool_calls[0]["args"]] if message.tool_calls else list(_candidates(message.text, shape))
+    # An empty answer beside another is an example of the form.
+    found = [value for value in found if value is None or any(value.values())] or found
     # JSON can spell half of a surrogate pair, which UTF-8 cannot store.
     return json.loads(
         re.sub(r"[\ud800-\udfff]", "\ufffd", json.dumps(found[-1] if found else None, ensure_ascii=False))
@@ -40,6 +42,10 @@ def _candidates(text: str, shape: type[BaseModel]) -> Iterator[Any]:
         try:
             value, end = decode(text, start) if start >= reached else (None, reached)
         except (ValueError, RecursionError):
+            if any(
+                re.match(rf'\{{\s*"{name}"\s*:\s*\[\s*\{{', text[start : start + 200]) for name in shape.model_fields
+            ):
+                yield None  # A broken answer, for which no earlier one may stand in.
             continue
         reached = end
         if isinstance(value, list) and len(shape.model_fields) == 1:

@@ -22,17 +22,18 @@ _CURRENCY = r"(?:[$€£¥₹]|\b(?:USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NOK|SEK|
 _FIGURE = r"(?:\d{1,3}(?:[ \xa0\u202f.,']\d{3}){1,4}|\d{1,12})(?:[.,]\d{1,2})?"
 _HARMLESS = rf"""
     {_YEAR}[-./]{_MONTH}[-./]{_DAY}{_END} | {_DAY}[-./]{_DAY}[-./](?:{_YEAR}|\d\d){_END}
-  | {_YEAR}(?:\s?[-–/]\s?|\s){_YEAR}{_END}(?!\ \d{{3}}) | \d\d?:\d\d(?::\d\d)?
-  | {_CURRENCY}\s?{_FIGURE}{_END}
+  | {_YEAR}(?:\s?[-–/]\s?|\s){_YEAR}{_END}(?!\ \d{{3}}) | \d\d?:\d\d(?::\d\d)?(?!\d)
+  | {_CURRENCY}\s?{_FIGURE}{_END}(?![ \xa0\u202f]\d{{3}})
   | {_FIGURE}\s?(?:{_CURRENCY}|%|(?i:dollars|euros?|pounds|yen|shares|units|tonnes|tons|people|km|kg)\b)
   | \d{{1,3}}(?:,\d{{3}})+(?:\.\d+)? | \d{{1,2}}(?:\.\d{{3}}){{2}}{_END}
   | (?:\b(?i:sections?|clauses?|articles?|paragraphs?|version)|§|\bv)\s*\d{{1,4}}(?:\.\d{{1,4}})*{_END}
-  | (?m:^)[ ]*1?[1-9](?:\.1?[1-9]){{3}}{_END}
+  | (?m:^)[ ]*1?[1-9](?:\.1?[1-9]){{3}}(?=\.?[ \t]+[A-Z(][a-z])
   | \d{{1,2}}(?:\.\d{{1,2}}){{1,2}}{_END} | \d{{1,9}}\.\d{{1,2}}{_END} | \d{{1,2}}\.\d+{_END}
 """
 # A hard wrap may fall inside a number, but a line that starts with a clause number starts anew.
-_GAP = r"(?:[ \xa0\u202f]?[-‑–][ \xa0]?|[ \xa0\u202f./]|[ ]?\n(?!\d\d?\.\d\d?\b))"
-_NUMBER = rf"(?:\+[ ]?)?(?:\(\+?\d{{1,4}}\)|\d+)(?:{_GAP}?\(\d{{1,4}}\)|(?:{_GAP}|(?<=\)))\d+(?!:\d|,\d{{3}}\b))*"
+_GAP = r"(?:[ \xa0\u202f]?[-‑–][ \xa0]?|[ \xa0\u202f./]|[ ]?[-‑–]?\r?\n[ \t]{0,40}+(?!\d\d?\.\d\d?\b))"
+_GROUP = r"(?!\d\d?:\d|\d{1,3},\d{3}\b)\d+"  # Not the start of a time or an amount.
+_NUMBER = rf"(?:\+[ ]?)?(?:\(\+?\d{{1,4}}\)|\d+)(?:{_GAP}?\(\d{{1,4}}\)|(?:{_GAP}|(?<=\))){_GROUP})*"
 _PATTERN = re.compile(
     rf"""
     (?<![\w.%+'-])(?P<EMAIL>[\w.%+'-]+@[\w-]+(?:\.[\w-]+)*)
@@ -42,7 +43,8 @@ _PATTERN = re.compile(
     # The national ids of Britain, Spain, Italy, Finland and India (PAN). Others are all digits.
     | (?P<ID>(?:[A-Z]{{2}}(?:\s?\d\d){{3}}\s?[A-D] | [XYZ\d]-?\d{{7}}-?[A-Z] | [A-Z]{{6}}\d\d[A-Z]\d\d[A-Z]\d{{3}}[A-Z]
              | \d{{6}}[-+A-FU-Y]\d{{3}}[\dA-Y] | [A-Z]{{5}}\d{{4}}[A-Z])\b)
-    | (?P<IP6>(?i:[\da-f]{{0,4}}:){{2,7}}(?i:[\da-f]{{1,4}})(?:\.\d+){{0,3}}\b)(?<!\b\d\d:\d\d:\d\d)(?<!\b\d:\d\d:\d\d)
+    | (?P<IP6>(?!:[^:])(?i:[\da-f]{{0,4}}:){{2,7}}(?:(?i:[\da-f]{{1,4}})(?:\.\d+){{0,3}}\b|(?<=::)(?!\w)))
+      (?<!\b\d\d:\d\d:\d\d)(?<!\b\d:\d\d:\d\d)
   )
   | (?<!\d)(?:
       (?:{_HARMLESS})

@@ -17,6 +17,7 @@ from kgbuilder.records import Span
 Level = Literal["identifiers", "names", "off"]
 # Models drop the brackets, or change the case.
 _PLACEHOLDER = re.compile(r"(?i)\[([a-z]+_\d+)\]|(?<![a-z])([a-z]{2,7}_\d+)")
+MIN_PIECE = 4
 _MONTH_IN_DATE = re.compile(r"(?:April|May|June|August)\s\d")
 
 
@@ -52,6 +53,8 @@ class Masker:
             found = [*self._by_pattern(text), *known.find(text)]
             if excerpt and text == own:
                 found += _clipped(secrets, excerpt.span)
+            else:
+                found += known.piece(text)
             pieces, reached = [], 0
             for start, end, kind in _joined(found, text):
                 pieces += [text[reached:start], placeholders.issue(kind, text[start:end])]
@@ -83,6 +86,17 @@ class _Known:
                 if word.lower() not in TITLES and (name.islower() or not word.islower()):
                     self._kinds |= dict.fromkeys((word, word.upper(), word.title()), "PERSON")
         self._phrases = Phrases(self._kinds)
+        values = [(" ".join(value.split()), kind) for value, kind in self._kinds.items() if kind != "PERSON"]
+        self._starts, self._ends = sorted(values), sorted((value[::-1], kind) for value, kind in values)
+
+    def piece(self, text: str) -> list[Secret]:
+        """A secret that a chunk's end cut through may come back as an entity, named by its start or its end."""
+        name = " ".join(text.split())
+        for values, part in ((self._starts, name), (self._ends, name[::-1])):
+            place = bisect_left(values, (part,))
+            if len(part) >= MIN_PIECE and place < len(values) and values[place][0].startswith(part):
+                return [Secret(0, len(text), values[place][1])]
+        return []
 
     def find(self, text: str) -> list[Secret]:
         found = self._phrases.find(text)
