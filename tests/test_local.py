@@ -153,7 +153,7 @@ def test_a_pattern_works_untrained_and_what_cannot_be_served_is_reported(graph):
       SUPPLIES: {source: Organization, target: Organization, pattern: "{source} supplies {target}"}
       RIVAL_OF: {}
     """
-    text = "Astra Mills buys its dyes from Corvo Paints. Lind Freight does not supply Astra Mills."
+    text = "Corvo Paints is the main supplier of Astra Mills. Lind Freight does not supply Astra Mills."
     with KnowledgeGraph(schema_file=write("schema.yaml", schema)) as own:
         report = own.ingest(Document(text))
     assert stated(next(graph.export())) == {("Corvo Paints", "SUPPLIES", "Astra Mills")}
