@@ -1,10 +1,13 @@
+import io
 from pathlib import Path
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from kgbuilder.errors import ConfigurationError
 from kgbuilder.reading.files import list_files
-from kgbuilder.reading.formats import read_file
+from kgbuilder.reading.formats import read_file, read_text
 from kgbuilder.records import Failure
 from kgbuilder.schema import read_schema
 from kgbuilder.settings import load_settings
@@ -22,6 +25,13 @@ def listed(*paths, known=None, source=None):
 def test_a_text_reads_the_same_however_it_was_saved(encoding, newline):
     (document,) = read_file(write("a.TXT", TEXT.replace("\n", newline).encode(encoding)), "a")
     assert document.text == TEXT
+
+
+@given(st.text(st.characters(categories=["L", "N", "P", "S"])), st.sampled_from(["utf-8", "utf-16"]))
+@example("故井课唱故井课唱故井课唱", "utf-8")
+def test_unicode_is_never_taken_for_windows_1252(name, encoding):
+    text = f"id,name,type,aliases\nC-1,{name},Organization,Corvo Paints|Astra Mills\nP-2,Åsa Lind,Person,\n"
+    assert read_text(io.BytesIO(text.encode(encoding))) == text
 
 
 @pytest.mark.parametrize(("content", "cause"), [(b" \n", "no text"), (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not text")])

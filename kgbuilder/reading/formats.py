@@ -41,7 +41,9 @@ def read_text(stream: BinaryIO) -> str:
     data = stream.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise DocumentError(f"It is longer than {MAX_CHARACTERS:,} characters. Split it into several files.")
-    text = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    readings = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100)
+    # Valid Unicode is never an accident, however odd the library finds its text.
+    text = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
     if text is None or "\0" in str(text):
         raise DocumentError("It is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
     return str(text).replace("\r\n", "\n").replace("\r", "\n")
