@@ -17,5 +17,24 @@ services:
       interval: 5s
       retries: 30
 
+  # docker compose --profile sync up -d
+  sync:
+    profiles: [sync]
+    build: .
+    restart: unless-stopped
+    stop_grace_period: 2m
+    depends_on:
+      neo4j:
+        condition: service_healthy
+    command: ["sync", "/documents", "--cron", "${SYNC_CRON:-0 * * * *}"]
+    env_file: .env
+    environment:
+      NEO4J_URI: bolt://neo4j:7687
+      KGBUILDER_HOME: /home/kgbuilder/.kgbuilder
+    volumes:
+      - ${SYNC_DOCUMENTS:-./examples}:/documents:ro
+      - sync-home:/home/kgbuilder
+
 volumes:
   neo4j-data:
+  sync-home:

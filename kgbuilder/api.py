@@ -1,120 +1,195 @@
 """The Python API. Heavy packages are imported by the methods that need them, to keep the others quick."""
 
+import json
 import os
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from kgbuilder.curation.lookup import describe, doubtful_pairs, find_entity
 from kgbuilder.errors import ConfigurationError, DocumentError
+from kgbuilder.extraction.fingerprint import fingerprint, why_stale
 from kgbuilder.ingestion.export import export_records
 from kgbuilder.ingestion.report import Report
 from kgbuilder.ingestion.sources import claim_files
-from kgbuilder.models.journal import Journal
-from kgbuilder.models.meter import Meter
-from kgbuilder.reading.files import list_files
-from kgbuilder.reading.inputs import Input, Records, input_name, read_documents, read_record_input, split_inputs
-from kgbuilder.records import Failure, Record
-from kgbuilder.schema import Schema, built_in_schema, read_schema
-from kgbuilder.settings import load_settings
-from kgbuilder.store.database import Database
-from kgbuilder.store.migrations import migrate, stored_version
+from kgbuilder.reading.files import list_files, require_paths
+from kgbuilder.reading.inputs import (
+    Input,
+    Records,
+    input_name,
+    lines_of,
+    read_documents,
+    read_record_input,
+    split_inputs,
+)
+from kgbuilder.records import Document, Failure, Record
+from kgbuilder.store.backup import backup_lines, restore
+from kgbuilder.store.migrations import migrate
 from kgbuilder.store.project import Project
+from kgbuilder.workspace import Workspace
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
 
     from kgbuilder.curation.corrections import Corrections
-    from kgbuilder.extraction.pipeline import Pipeline
-    from kgbuilder.ingestion.run import Run
-    from kgbuilder.ingestion.writer import Writer
 
 T = TypeVar("T")
+PathLike = str | os.PathLike[str]
+# A pipeline mode, or settings that differ from the graph's own.
+Configuration = str | Mapping[str, Any]
 
 
 class KnowledgeGraph:
     """One project's graph. Keyword arguments are the settings of docs/configuration.md."""
 
     def __init__(self, *, model: "str | BaseChatModel | None" = None, **settings: Any) -> None:
-        is_name = model is None or isinstance(model, str)
-        self._chat_model = None if isinstance(model, str) else model
-        self._settings = load_settings(model=model if is_name else None, **settings)
+        self._space = Workspace({"model": model, **settings})
+        self._settings = self._space.settings
 
-    def ingest(self, *inputs: Input, source: str | None = None) -> Report:
+    def ingest(self, *inputs: Input, source: str | None = None, shadow: Configuration | None = None) -> Report:
         """Add files, folders, LangChain documents and loaders. Unchanged documents are skipped."""
-        paths, others = split_inputs(inputs)
-        meter = Meter(self._settings, "ingest")
-        with self._pipeline(meter) as pipeline:
-            run = self._start_run()
-            listing = claim_files(paths, self._project, source=source, home=self._settings.home)
-            run.forget_failures(paths=listing.paths, names=map(input_name, others))
-            report = run.ingest(read_documents(listing, others), pipeline)
-        return report.model_copy(update={"skipped": listing.skipped, "usage": dict(meter.totals)})
+        from kgbuilder.trials import shadow_of
+
+        (paths, others), follow = split_inputs(inputs), shadow_of(self._space, shadow)
+        with self._space.pipeline("ingest") as pipeline, self._space.run("ingest") as run:
+            listing = claim_files(paths, run.project, source=source, home=self._settings.home)
+            run.report.skipped = listing.skipped
+            run.forget_failures(listing, names=map(input_name, others))
+            run.ingest(listing, others, pipeline)
+        follow(run, pipeline)
+        return run.report
 
     def estimate(self, *inputs: Input, source: str | None = None) -> dict[str, Any]:
         """The documents, chat calls and tokens that `ingest` would take. Nothing is sent or stored."""
-        from kgbuilder.ingestion.estimate import estimate
+        from kgbuilder.ingestion.plan import estimate
 
         paths, others = split_inputs(inputs)
-        with self._pipeline(Meter(self._settings, "estimate"), connect=False) as pipeline:
-            listing = list_files(paths, known=self._project.sources(), source=source, home=self._settings.home)
-            return estimate(read_documents(listing, others), pipeline, self._project)
+        with self._space.pipeline("estimate", connect=False) as pipeline:
+            project = self._space.project()
+            listing = claim_files(paths, project, source=source, home=self._settings.home, dry=True)
+            return estimate(listing, others, project, pipeline)
+
+    def sync(
+        self,
+        *paths: PathLike,
+        source: str | None = None,
+        allow_empty: bool = False,
+        shadow: Configuration | None = None,
+    ) -> Report:
+        """Make the graph follow these files and folders: add, replace, refresh, rename and remove."""
+        from kgbuilder.ingestion.plan import plan_sync
+        from kgbuilder.ingestion.sync import alone, carry_out
+        from kgbuilder.trials import shadow_of
+
+        given, follow, settings = _paths(paths), shadow_of(self._space, shadow), self._settings
+        with alone(given, settings.project, settings.home):
+            with self._space.run("sync") as run, self._space.pipeline("sync") as pipeline:
+                require_paths(given)  # Within the run, so that it is recorded.
+                listing = claim_files(given, run.project, source=source, home=settings.home)
+                plan = plan_sync(listing, run.project, pipeline.fingerprint, settings.max_stale, allow_empty)
+                carry_out(plan, listing, run, pipeline)
+            follow(run, pipeline)
+        return run.report
+
+    def plan_sync(self, *paths: PathLike, source: str | None = None, allow_empty: bool = False) -> dict[str, Any]:
+        """What `sync` would do, and the chat calls and tokens that it would take. Nothing is sent or stored."""
+        from kgbuilder.ingestion.plan import cost, plan_sync
+
+        require_paths(given := _paths(paths))
+        with self._space.pipeline("estimate", connect=False) as pipeline:
+            project = self._space.project()
+            listing = claim_files(given, project, source=source, home=self._settings.home, dry=True)
+            plan = plan_sync(listing, project, pipeline.fingerprint, self._settings.max_stale, allow_empty)
+            return plan.described() | cost(plan.to_extract(listing), pipeline)
+
+    def delete(self, *ids: str) -> Report:
+        """Remove documents, and everything that was derived from them alone."""
+        with self._space.run("delete") as run:
+            run.delete(ids)
+        return run.report
 
     def extract(
         self, *inputs: Input, source: str | None = None, on_failure: Callable[[Failure], None] | None = None
     ) -> Iterator[Record]:
         """Records, with no database. Without `on_failure`, failures are raised after the last record."""
-        paths, others = split_inputs(inputs)
-        listing = list_files(paths, known={}, source=source, home=self._settings.home)
+        documents = self._documents(inputs, source)
 
         def results() -> Iterator[Record | Failure]:
-            with self._pipeline(Meter(self._settings, "extract")) as pipeline:
-                yield from pipeline.extract_all(read_documents(listing, others))
+            with self._space.pipeline("extract") as pipeline:
+                yield from pipeline.extract_all(documents)
 
         return _records(results(), on_failure)
+
+    def compare(
+        self,
+        *inputs: Input,
+        first: Configuration | None = None,
+        second: Configuration | None = None,
+        labels: Records | None = None,
+    ) -> dict[str, Any]:
+        """Run two configurations, by default the two modes, on the inputs or else on the labels' own texts."""
+        from kgbuilder.evaluation.extraction import Labelled, usable
+        from kgbuilder.trials import compare
+
+        gold = usable(read_record_input(labels, Labelled)) if labels else []
+        if not inputs and not gold:
+            raise ConfigurationError("There is nothing to compare on. Give documents, or labels.")
+        documents = self._documents(inputs, None) if inputs else (record.document() for record in gold)
+        return compare(self._space, documents, first or {}, second, gold)
 
     def load(self, records: Records) -> Report:
         """Store records, given as a JSONL file or as objects. Nothing is extracted."""
         stream = read_record_input(records, Record)
-        run = self._start_run()
-        run.forget_failures(names=[input_name(records)])
-        return run.load(stream)
+        with self._space.run("load") as run:
+            run.forget_failures(names=[input_name(records)])
+            run.load(stream)
+        return run.report
 
-    def train(
-        self, records: Records, out: str | os.PathLike[str], *, epochs: int = 8, from_scratch: bool = False
-    ) -> dict[str, Any]:
+    def backup(self) -> Iterator[str]:
+        """The lines of a file from which `restore` brings the project back whole."""
+        return backup_lines(self._space.database, self._space.project())
+
+    def restore(self, file: PathLike) -> None:
+        """Bring a backup back, as this project, which must be empty."""
+        restore(lines_of(file), input_name(file), self._space.database, self._settings.project)
+
+    def train(self, records: Records, out: PathLike, *, epochs: int = 8, from_scratch: bool = False) -> dict[str, Any]:
         """Train a local extractor, for `model="local:OUT"`, and return its held-out scores. Needs no database."""
-        from kgbuilder.training.examples import Labelled
+        from kgbuilder.evaluation.extraction import Labelled
         from kgbuilder.training.train import train
 
         return train(read_record_input(records, Labelled), Path(out), epochs=epochs, from_scratch=from_scratch)
 
     def export(self) -> Iterator[Record]:
         """Every stored record, with the graph's entity ids."""
-        return export_records(self._project)
+        return export_records(self._space.project())
 
     def status(self) -> dict[str, Any]:
-        """Counts, the documents whose last attempt failed, the latest runs, and their use of chat models."""
-        project = self._project
-        failures = [failure.model_dump() for failure in project.failures()]
-        usage = Journal(self._settings.home, project.name).usage()
+        """Counts, failed and stale documents, the latest runs, their use of chat models, and shadow comparisons."""
+        project, journal = self._space.project(), self._space.journal
+        stored = project.read("fingerprints", examples=10)
+        present = fingerprint(self._space.choice, self._space.schema) if stored else {}
         return {
             "project": project.name,
             **project.counts(),
-            "failures": failures,
+            "failures": [failure.model_dump() for failure in project.failures()],
+            "stale": [
+                {"documents": row["documents"], "reason": why_stale(theirs, present), "examples": row["examples"]}
+                for row in stored
+                if (theirs := json.loads(row["fingerprint"])) != present
+            ],
             "runs": project.runs(),
-            "usage": usage,
+            "usage": journal.usage(),
+            "shadows": journal.comparisons(),
         }
 
     def show_entity(self, entity: str) -> dict[str, Any]:
         """An entity's aliases, sources and facts, and the reason for each merge. Give its id or one of its names."""
-        return describe(find_entity(entity, self._project), self._project)
+        return describe(find_entity(entity, self._space.project()), self._space.project())
 
     def review_entities(self) -> list[dict[str, Any]]:
         """The pairs of entities that may be one, likeliest first, with their evidence."""
-        return doubtful_pairs(self._project)
+        return doubtful_pairs(self._space.project())
 
     def merge_entities(self, first: str, second: str) -> str:
         """Make two entities one, and return its id."""
@@ -134,12 +209,12 @@ class KnowledgeGraph:
         """Retire a false fact, or with `undo` bring it back. Returns the number of documents that state it."""
         return self._correct(lambda corrections: corrections.reject(source, type, target, undo=undo))
 
-    def import_entities(self, file: str | os.PathLike[str], *, replace: bool = False) -> int:
+    def import_entities(self, file: PathLike, *, replace: bool = False) -> int:
         """Add the known entities in a CSV file, and return their number. `replace` forgets those not in it."""
         from kgbuilder.curation.known import import_known, read_known
 
-        known, project = read_known(Path(file)), self._project
-        writer = self._writer(project)
+        known, project = read_known(Path(file)), self._space.project()
+        writer = self._space.writer(project)
         project.create(writer.embedder.dimensions)
         import_known(known, project, writer, replace=replace)
         return len(known)
@@ -148,20 +223,20 @@ class KnowledgeGraph:
         """Decide every stored link again, by the present thresholds."""
         from kgbuilder.curation.regroup import regroup
 
-        project = self._project
-        regroup(project, self._writer(project))
+        project = self._space.project()
+        regroup(project, self._space.writer(project))
 
     def reembed(self, model: str | None = None) -> int:
         """Embed the project with another model, or else the configured one. Returns the number of vectors."""
         from kgbuilder.models.embeddings import Embedder
 
-        project = Project(self._database, self._settings.project, model or self._settings.embedding_model)
+        project = Project(self._space.database, self._settings.project, model or self._settings.embedding_model)
         embedder = Embedder(project.embedding_model)
         dimensions = embedder.dimensions  # A model that cannot be loaded fails before anything has changed.
-        migrate(self._database)
+        migrate(self._space.database)
         return project.reembed(embedder.embed, dimensions)
 
-    def evaluate(self, labels: str | os.PathLike[str]) -> dict[str, Any]:
+    def evaluate(self, labels: PathLike) -> dict[str, Any]:
         """Score the graph's identity against a JSONL file that says what each mention really names."""
         from kgbuilder.evaluation.identity import Labels, identity_scores
 
@@ -169,12 +244,11 @@ class KnowledgeGraph:
 
     def query(self, cypher: str, parameters: dict[str, Any] | None = None) -> list[dict[str, Any]]:
         """Read-only Cypher over the whole database. `$project` is this project's name."""
-        return self._database.query(cypher, {"project": self._settings.project, **(parameters or {})})
+        return self._space.database.query(cypher, {"project": self._settings.project, **(parameters or {})})
 
     def close(self) -> None:
         """Close the connection. The managed server stays up."""
-        if database := vars(self).pop("_database", None):
-            database.close()
+        self._space.close()
 
     def __enter__(self) -> Self:
         return self
@@ -182,52 +256,23 @@ class KnowledgeGraph:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    @cached_property
-    def _database(self) -> Database:
-        database = Database(self._settings)
-        try:
-            stored_version(database)
-        except ConfigurationError:
-            database.close()
-            raise
-        return database
-
-    @property
-    def _project(self) -> Project:
-        return Project(self._database, self._settings.project, self._settings.embedding_model)
-
-    @cached_property
-    def _schema(self) -> Schema:
-        return read_schema(self._settings.schema_file) if self._settings.schema_file else built_in_schema()
-
-    def _pipeline(self, meter: Meter, *, connect: bool = True) -> "AbstractContextManager[Pipeline]":
-        from kgbuilder.extraction.setup import open_pipeline
-
-        return open_pipeline(self._settings, self._schema, self._chat_model, meter, connect=connect)
-
-    def _start_run(self) -> "Run":
-        from kgbuilder.ingestion.run import Run
-
-        schema, project = self._schema, self._project
-        return Run(project, self._writer(project), schema=schema, chunk_size=self._settings.chunk_size)
-
-    def _writer(self, project: Project) -> "Writer":
-        from kgbuilder.identity.clusters import Rules
-        from kgbuilder.ingestion.writer import Writer
-        from kgbuilder.models.embeddings import Embedder
-
-        project.check_embedding_model()
-        migrate(self._database)
-        settings = self._settings
-        rules = Rules(settings.identity_same, settings.identity_review, settings.identity_neighbours)
-        return Writer(Embedder(project.embedding_model), rules)
+    def _documents(self, inputs: Iterable[Input], source: str | None) -> Iterator[Document | Failure]:
+        paths, others = split_inputs(inputs)
+        return read_documents(list_files(paths, known={}, source=source, home=self._settings.home), others)
 
     def _correct(self, correction: "Callable[[Corrections], T]") -> T:
         from kgbuilder.curation.corrections import Corrections
 
-        project = self._project
-        writer = self._writer(project)
+        project = self._space.project()
+        writer = self._space.writer(project)
         return project.change(lambda graph: correction(Corrections(graph, writer)))
+
+
+def _paths(given: Iterable[PathLike]) -> list[Path]:
+    # An unset variable in a script gives "", which Path would take for the working directory.
+    if not given or any(not isinstance(path, str | os.PathLike) or path in {"-", ""} for path in given):
+        raise ConfigurationError("`sync` follows files and folders. Give their paths, and anything else to `ingest`.")
+    return list(map(Path, given))
 
 
 def _records(results: Iterable[Record | Failure], on_failure: Callable[[Failure], None] | None) -> Iterator[Record]:

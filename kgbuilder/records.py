@@ -104,6 +104,9 @@ class Record(Document):
                 raise ValueError(f"[{start}, {end}] is no span of a text of {len(self.text)} characters")
         return self
 
+    def document(self) -> Document:
+        return Document(**{name: getattr(self, name) for name in Document.model_fields})
+
     def quote(self, *spans: Span) -> str:
         return " … ".join(tidy(self.text[start:end]) for start, end in spans)
 
@@ -111,3 +114,5 @@ class Record(Document):
 class Failure(BaseModel):
     document: str
     message: str
+    # For a line of JSONL, whose own id does not say where it lies.
+    file: str | None = Field(default=None, exclude=True)

@@ -13,6 +13,7 @@ from kgbuilder.errors import ConfigurationError, explain
 SETTINGS_FILE = Path("kgbuilder.toml")
 # What a chat call is for. Each has a setting for a model of its own.
 Label = Literal["simple-query", "synthesize", "extract", "classify", "analyze", "draft"]
+Mode = Literal["langgraph", "single_pass"]
 
 
 def _one_or_many(value: Any) -> Any:
@@ -53,7 +54,8 @@ class Settings(BaseModel):
     neo4j_username: str = Field("neo4j", alias="NEO4J_USERNAME")
     neo4j_password: SecretStr = Field(SecretStr(""), alias="NEO4J_PASSWORD")
     neo4j_database: str | None = Field(None, alias="NEO4J_DATABASE")
-    pipeline_mode: Literal["langgraph"] = Field("langgraph", alias="EXTRACTION_PIPELINE_MODE")
+    pipeline_mode: Mode = Field("langgraph", alias="EXTRACTION_PIPELINE_MODE")
+    max_stale: int = Field(1000, ge=0)
     max_retries: int = Field(3, ge=0, le=100, alias="LANGGRAPH_MAX_RETRIES")
     orphan_threshold: float = Field(0.10, ge=0, le=1, alias="LANGGRAPH_ORPHAN_THRESHOLD")
 

@@ -9,6 +9,9 @@ import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+# Each is known by a key of its data.
+STEPS = {"relation_types": "single_pass", "entities": "relate", "types": "extract"}
+
 
 def works_for_script(step, data):
     """Understands only sentences of the form "Ann Lee works for Acme Mills"."""
@@ -18,6 +21,10 @@ def works_for_script(step, data):
     if step == "extract":
         ends = ((1, "Person"), (2, "Organization"))
         return {"entities": [{"name": fact[end], "type": kind} for fact in facts for end, kind in ends]}
+    if step == "single_pass":
+        found = works_for_script("extract", data)
+        by_name = [{**entity, "id": entity["name"]} for entity in found["entities"]]
+        return {**found, **works_for_script("relate", {**data, "entities": by_name})}
     ids = {entity["name"]: entity["id"] for entity in data["entities"]}
     return {
         "relations": [{"source": ids[f[1]], "type": "works for", "target": ids[f[2]], "quote": f[0]} for f in facts]
@@ -93,7 +100,7 @@ class Handler(BaseHTTPRequestHandler):
         data = json.loads(
             request["contents"][-1]["parts"][0]["text"] if is_gemini else request["messages"][-1]["content"]
         )
-        step = "relate" if "entities" in data else "extract" if "types" in data else "route"
+        step = next((step for key, step in STEPS.items() if key in data), "route")
         with server.lock:
             server.calls.append((step, data))
             server.bodies.append(json.dumps(request, ensure_ascii=False))

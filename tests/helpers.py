@@ -55,6 +55,15 @@ def write(path, text):
     return path
 
 
+def corpus(folder, size):
+    """Documents for the scripted endpoint, each with one person at two of three firms."""
+    people = [f"{first} {last}" for last in ("Berg", "Holm", "Lund", "Moe") for first in "Al Bo Cy Ed Fi Gus".split()]
+    firms = ["Acme Mills", "Zenith Works", "Kestrel Docks"]
+    for n, person in enumerate(people[:size]):
+        write(f"{folder}/{n}.md", f"{person} works for {firms[n % 3]}. {person} works for {firms[n % 3 - 1]}.")
+    return Path(folder)
+
+
 def run(*arguments, stdin=""):
     """The command line, in this process: a new one would spend most of its time importing PyTorch."""
     out, err, log = io.StringIO(), io.StringIO(), logging.getLogger("kgbuilder")

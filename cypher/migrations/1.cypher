@@ -10,4 +10,5 @@ CREATE CONSTRAINT kgbuilder_entity IF NOT EXISTS FOR (n:Entity) REQUIRE (n.kg_pr
 CREATE CONSTRAINT kgbuilder_variant IF NOT EXISTS FOR (n:KgVariant) REQUIRE (n.kg_project, n.id) IS UNIQUE;
 CREATE CONSTRAINT kgbuilder_key IF NOT EXISTS FOR (n:KgKey) REQUIRE (n.kg_project, n.id) IS UNIQUE;
 CREATE CONSTRAINT kgbuilder_decision IF NOT EXISTS FOR (n:KgDecision) REQUIRE (n.kg_project, n.id) IS UNIQUE;
+CREATE INDEX kgbuilder_file IF NOT EXISTS FOR (n:Document) ON (n.kg_project, n.file);
 CREATE INDEX kgbuilder_statement IF NOT EXISTS FOR ()-[r:KG_STATES]-() ON (r.kg_project, r.document)

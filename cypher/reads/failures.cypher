@@ -1,2 +1,2 @@
 MATCH (failure:KgFailure {kg_project: $project}) WHERE failure.id IS NOT NULL
-RETURN failure.id AS document, failure.message AS message ORDER BY document
+RETURN failure.id AS document, failure.message AS message, failure.file AS file ORDER BY document

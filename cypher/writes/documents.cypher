@@ -1,5 +1,6 @@
+// A replaced document keeps its node, so that no reader finds it missing.
 UNWIND $rows AS row
-CREATE (document:Document {kg_project: $project})
+MERGE (document:Document {kg_project: $project, id: row.properties.id})
 SET document += row.properties
 WITH document, row
 CALL (document, row) {

@@ -2,4 +2,4 @@
 MATCH (project:KgProject {kg_project: $project})
 SET project.locked = true
 REMOVE project.locked
-RETURN project.embedding_model AS embedding_model, project.reembedding AS unfinished
+RETURN project.embedding_model AS embedding_model, project.unfinished AS unfinished

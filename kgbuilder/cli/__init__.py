@@ -1,11 +1,13 @@
 """The command line: a thin layer over `KnowledgeGraph`."""
 
+import errno
 import io
+import os
 import sys
 
 import typer
 
-from kgbuilder.cli import db, entities, facts, graph, training, upkeep
+from kgbuilder.cli import db, entities, facts, following, graph, training, upkeep
 from kgbuilder.cli.terminal import show_logs, warn
 from kgbuilder.errors import ConfigurationError, KGBuilderError
 
@@ -16,6 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(graph.app)
+app.add_typer(following.app)
 app.add_typer(training.app)
 app.add_typer(upkeep.app)
 app.add_typer(entities.app, name="entities")
@@ -29,6 +32,12 @@ def main() -> None:
     show_logs()
     try:
         app(prog_name="kgbuilder")
-    except (KGBuilderError, OSError) as error:
+    except KGBuilderError as error:
         warn(f"Error: {error}")
         sys.exit(2 if isinstance(error, ConfigurationError) else 1)
+    except OSError as error:
+        is_full = error.errno in {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
+        warn(f"Error: {error}." + " The output is incomplete: free some space, and run this again." * is_full)
+        if is_full and sys.stdout is sys.__stdout__:  # Python would try to flush it again, and complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        sys.exit(1)

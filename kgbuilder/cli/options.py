@@ -15,3 +15,15 @@ MinConfidence = Annotated[float | None, Option("--min-confidence", help="Keep on
 RecordFile = Annotated[str, Argument(help="A JSONL file of records, or - for standard input.")]
 Entity = Annotated[str, Argument(help="An entity's id, name or alias.")]
 MaxTokens = Annotated[int | None, Option("--max-tokens", help="Stop before chat calls have used more.")]
+Mode = Annotated[str | None, Option("--mode", help="`langgraph` or `single_pass`.")]
+Shadow = Annotated[
+    list[str] | None,
+    Option("--shadow", metavar="MODE", help="Also extract in this mode, or with KEY=VALUE, and only compare."),
+]
+
+
+def configuration(given: list[str] | None) -> dict[str, str] | None:
+    """Settings from `KEY=VALUE`; a bare word is a mode."""
+    pairs = (item.partition("=")[::2] if "=" in item else ("mode", item) for item in given or ())
+    keys = {"mode": "pipeline_mode", "schema": "schema_file"}
+    return {keys.get(key, key.replace("-", "_")): value for key, value in pairs} or None

@@ -9,8 +9,8 @@ from kgbuilder.curation.lookup import Found, find_entity
 from kgbuilder.errors import ConfigurationError
 from kgbuilder.identity.decisions import Decisions, Pin, Rejection, every
 from kgbuilder.identity.variants import membership
-from kgbuilder.ingestion.readings import Reading, reading_of
-from kgbuilder.ingestion.writer import Change, Writer, decisions_of
+from kgbuilder.ingestion.readings import Reading, decisions_of, reading_of
+from kgbuilder.ingestion.writer import Change, Writer
 from kgbuilder.names import name_key
 from kgbuilder.schema import relation_type
 from kgbuilder.store.transaction import StoredDocument, Transaction

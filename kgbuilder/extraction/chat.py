@@ -13,7 +13,7 @@ from kgbuilder.models.chat.gateway import Gateway, Reply
 from kgbuilder.models.masking.masker import Excerpt
 from kgbuilder.models.meter import count_tokens
 from kgbuilder.reading.segments import halves
-from kgbuilder.records import Category, Entity, Relation, digest
+from kgbuilder.records import Category, Entity, Relation
 from kgbuilder.schema import RelationSpec, Schema
 from kgbuilder.settings import Label
 
@@ -34,7 +34,7 @@ class Route(BaseModel):
         return value.strip().lower() if isinstance(value, str) else value
 
 
-def _none_if_malformed(claim: type[BaseModel]) -> WrapValidator:
+def none_if_malformed(claim: type[BaseModel]) -> WrapValidator:
     """One bad item must not cost the rest of a reply. The model is still asked for well-formed ones only."""
 
     def validate(value: Any, handler: Callable[[Any], Any]) -> Any:
@@ -46,7 +46,7 @@ def _none_if_malformed(claim: type[BaseModel]) -> WrapValidator:
     return WrapValidator(validate, json_schema_input_type=claim)
 
 
-def _not_all_malformed(items: list[T]) -> list[T]:
+def not_all_malformed(items: list[T]) -> list[T]:
     if items and all(item is None for item in items):
         raise ValueError("none of its items has the required form")
     return items
@@ -55,40 +55,42 @@ def _not_all_malformed(items: list[T]) -> list[T]:
 class Entities(BaseModel):
     """The entities in the text."""
 
-    entities: list[Annotated[EntityClaim | None, _none_if_malformed(EntityClaim)]]
-    _usable = field_validator("entities")(_not_all_malformed)
+    entities: list[Annotated[EntityClaim | None, none_if_malformed(EntityClaim)]]
+    _usable = field_validator("entities")(not_all_malformed)
 
 
 class Relations(BaseModel):
     """The facts in the text."""
 
-    relations: list[Annotated[RelationClaim | None, _none_if_malformed(RelationClaim)]]
-    _usable = field_validator("relations")(_not_all_malformed)
+    relations: list[Annotated[RelationClaim | None, none_if_malformed(RelationClaim)]]
+    _usable = field_validator("relations")(not_all_malformed)
 
 
 class ChatExtractor:
-    def __init__(self, gateway: Gateway, schema: Schema, *, name: str, concurrency: int) -> None:
+    def __init__(self, gateway: Gateway, schema: Schema, *, concurrency: int) -> None:
         self._gateway = gateway
         self._is_open = schema.open
         self._entity_types = {kind: spec.description for kind, spec in schema.entities.items()}
         self._relation_types = {kind: _describe(spec) for kind, spec in schema.relations.items()}
         self.concurrency = concurrency
         self.warnings: list[str] = []
-        self.fingerprint = {"model": name, "prompts": digest({key: vars(p) for key, p in gateway.prompts.items()})}
 
-    def estimate(self, opening: Passage, passages: list[Passage]) -> Counter[str]:
-        sent = self._gateway.tokens("route", {"text": opening.chunk.text}, Route)
+    def warm_up(self) -> None:
+        """The gateway is connected already."""
+
+    def estimate(self, passages: list[Passage]) -> Counter[str]:
+        sent = self._gateway.tokens("route", {"text": passages[0].opening().chunk.text}, Route)
         text = sum(count_tokens(passage.chunk.text) for passage in passages)
         fixed = self._gateway.tokens("extract_other", self._offer(self._entity_types), Entities)
         fixed += self._gateway.tokens("relate", self._offer(self._relation_types), Relations)
         sent += fixed * len(passages) + round(text * (2 + LIST_SHARE))
         return Counter(calls=1 + 2 * len(passages), input_tokens=sent, output_tokens=round(text * REPLIES_SHARE))
 
-    def route(self, passage: Passage) -> Category:
+    def route(self, first: Passage) -> Category:
         def ask(part: Passage) -> list[Category]:
             return [self._call("classify", "route", {}, Route, part).category]
 
-        return next(_in_pieces(ask, passage))
+        return next(in_pieces(ask, first.opening()))
 
     def entities(self, passage: Passage) -> list[EntityClaim | None]:
         def ask(part: Passage) -> list[EntityClaim | None]:
@@ -96,21 +98,28 @@ class ChatExtractor:
                 "extract", f"extract_{part.category}", self._offer(self._entity_types), Entities, part
             ).entities
 
-        return list(_in_pieces(ask, passage))
+        return list(in_pieces(ask, passage))
 
     def relations(self, passage: Passage, entities: list[Entity], orphans: list[Entity]) -> list[RelationClaim | None]:
         def ask(part: Passage) -> list[RelationClaim | None]:
             named, alone = (given if part is passage else _near(given, part) for given in (entities, orphans))
             if len(named) < 2 or (orphans and not alone):
                 return []
+            # Numbered within the call, so that an edit elsewhere in the document leaves its cached reply valid.
+            sent = {entity.id: f"e{number}" for number, entity in enumerate(named)}
             data = {
                 **self._offer(self._relation_types),
-                "entities": [entity.model_dump(include={"id", "name", "type"}) | _aliases(entity) for entity in named],
-                **({"orphans": [entity.model_dump(include={"id", "name"}) for entity in alone]} if alone else {}),
+                "entities": [{"id": sent[e.id], "name": e.name, "type": e.type, **_aliases(e)} for e in named],
+                **({"orphans": [{"id": sent[e.id], "name": e.name} for e in alone]} if alone else {}),
             }
-            return self._call("extract", "relate", data, Relations, part).relations
+            ids = {short: own for own, short in sent.items()}
+            return [
+                claim
+                and claim.model_copy(update={end: ids.get(getattr(claim, end), "") for end in ("source", "target")})
+                for claim in self._call("extract", "relate", data, Relations, part).relations
+            ]
 
-        return list(_in_pieces(ask, passage))
+        return list(in_pieces(ask, passage))
 
     def sift(self, entities: list[Entity], text: str) -> list[Entity]:
         return entities
@@ -128,7 +137,7 @@ class ChatExtractor:
         return self._gateway.call(label, prompt, {**data, "text": passage.chunk.text}, shape, about=about)
 
 
-def _in_pieces(ask: Callable[[Passage], list[T]], passage: Passage) -> Iterator[T]:
+def in_pieces(ask: Callable[[Passage], list[T]], passage: Passage) -> Iterator[T]:
     """What is too long for the model is asked for in halves."""
     try:
         yield from ask(passage)
@@ -136,7 +145,7 @@ def _in_pieces(ask: Callable[[Passage], list[T]], passage: Passage) -> Iterator[
         if len(passage.chunk.text) < MIN_PIECE:
             raise
         for half in halves(passage.chunk):
-            yield from _in_pieces(ask, replace(passage, chunk=half))
+            yield from in_pieces(ask, replace(passage, chunk=half))
 
 
 def _near(entities: list[Entity], passage: Passage) -> list[Entity]:

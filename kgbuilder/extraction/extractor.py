@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol, Self
 
 from kgbuilder.reading.segments import Chunk
 from kgbuilder.records import Category, Entity, Part, Properties, Relation, Span
+
+OPENING = 2000
 
 
 class EntityClaim(Part):
@@ -51,6 +53,13 @@ class Passage:
     chunk: Chunk
     category: Category
     document_id: str
+    # What the extractor keeps about it for a later step.
+    notes: list[Any] = field(default_factory=list)
+
+    def opening(self) -> Self:
+        """The start of its document."""
+        text = self.document[:OPENING]
+        return replace(self, chunk=Chunk("", 0, 0, len(text), text, None))
 
 
 class Unreadable(Exception):
@@ -60,15 +69,17 @@ class Unreadable(Exception):
 class Extractor(Protocol):
     # How many calls may usefully run at once.
     concurrency: int
-    # Whatever changes the result, by name.
-    fingerprint: dict[str, str]
     # What the schema asks for and this extractor cannot give.
     warnings: list[str]
 
-    def estimate(self, opening: Passage, passages: list[Passage]) -> Counter[str]:
+    def warm_up(self) -> None:
+        """Before a run is timed: load the model, and forget earlier runs."""
+
+    def estimate(self, passages: list[Passage]) -> Counter[str]:
         """The `calls`, `input_tokens` and `output_tokens` that a document may take, before any retry."""
 
-    def route(self, passage: Passage) -> Category: ...
+    def route(self, first: Passage) -> Category:
+        """The category of the document that starts with this passage."""
 
     def entities(self, passage: Passage) -> Sequence[EntityClaim | None]:
         """Here and in `relations`, None stands for a malformed item of the model's reply."""

@@ -4,10 +4,10 @@ import logging
 import operator
 from bisect import bisect_right
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any
 
 from langgraph.graph import END, START, StateGraph
@@ -16,22 +16,22 @@ from langsmith import tracing_context
 
 from kgbuilder.errors import DocumentError, KGBuilderError
 from kgbuilder.extraction.extractor import Extractor, Passage, TaggedEntity, Unreadable
+from kgbuilder.extraction.fingerprint import Fingerprint
 from kgbuilder.extraction.grounding import Grounder
 from kgbuilder.extraction.resolve import resolve
 from kgbuilder.models.meter import Meter
-from kgbuilder.reading.segments import Chunk, chunks
-from kgbuilder.records import Category, Document, Entity, Failure, Record, Relation, digest
+from kgbuilder.reading.segments import chunks
+from kgbuilder.records import Category, Document, Entity, Failure, Record, Relation
 from kgbuilder.schema import VALUE_TYPES, Schema
 from kgbuilder.settings import Settings
 
-OPENING = 2000
 log = logging.getLogger(__name__)
 
 
 @dataclass
 class State:
     document: Document
-    chunks: list[Chunk]
+    passages: list[Passage]
     category: Category = "other"
     found: Annotated[list[Entity], operator.add] = field(default_factory=list)
     apart: Annotated[list[tuple[str, str]], operator.add] = field(default_factory=list)
@@ -58,18 +58,15 @@ class Task:
 class Pipeline:
     """Good for one run."""
 
-    def __init__(self, extractor: Extractor, schema: Schema, settings: Settings, meter: Meter) -> None:
-        self._meter = meter
+    def __init__(
+        self, extractor: Extractor, schema: Schema, settings: Settings, meter: Meter, fingerprint: Fingerprint
+    ) -> None:
+        self.meter = meter
         self._extractor = extractor
-        self._schema = schema
+        self.schema = schema
         self._settings = settings
-        self.fingerprint = {
-            "mode": settings.pipeline_mode,
-            **extractor.fingerprint,
-            "schema": digest(schema.model_dump()),
-            "chunking": str(settings.chunk_size),
-            "min_confidence": "default" if settings.min_confidence is None else str(settings.min_confidence),
-        }
+        self.fingerprint = fingerprint
+        self.warm_up = extractor.warm_up
         self.warnings = extractor.warnings
         graph = StateGraph(State)
         graph.add_node("route", self._route)
@@ -86,11 +83,9 @@ class Pipeline:
         self._graph = graph.compile()
 
     def estimate(self, document: Document) -> Counter[str]:
-        parts = chunks(document, self._settings.chunk_size)
-        passages = [Passage(document.text, chunk, "other", document.id) for chunk in parts]
-        return self._extractor.estimate(_opening(document), passages)
+        return self._extractor.estimate(self._passages(document))
 
-    def extract_all(self, documents: Iterable[Document | Failure]) -> Iterator[Record | Failure]:
+    def extract_all(self, documents: Iterable[Document | Failure]) -> Generator[Record | Failure]:
         """Results in the order given, with a bounded number of documents in flight. When the run has to stop, the
         documents that are done are still given first."""
         pending: deque[Future[Record | Failure]] = deque()
@@ -103,7 +98,7 @@ class Pipeline:
                 while pending:
                     yield pending.popleft().result()
             except KGBuilderError as error:
-                self._meter.halt(error)
+                self.meter.halt(error)
                 yield from (future.result() for future in pending if not future.exception())
                 raise
             except BaseException as error:
@@ -111,23 +106,24 @@ class Pipeline:
                     log.warning("Stopping: waiting for the model calls in flight to end.")
                 raise
             finally:
-                self._meter.stop.set()
+                self.meter.stop.set()
 
     def _attempt(self, document: Document | Failure) -> Record | Failure:
         if isinstance(document, Failure):
             return document
         try:
-            with tracing_context(enabled=False):  # LangSmith would be sent the graph's state, which is not masked.
+            # LangSmith would be sent the graph's state, which is not masked.
+            with tracing_context(enabled=False), self.meter.working():
                 return self._run(document)
         except DocumentError as error:
-            return Failure(document=document.id, message=str(error))
+            return Failure(document=document.id, message=str(error), file=document.file)
 
     def _run(self, document: Document) -> Record:
         limits = {
             "max_concurrency": self._extractor.concurrency,
             "recursion_limit": 10 + 2 * self._settings.max_retries,
         }
-        start = State(document, chunks(document, self._settings.chunk_size))
+        start = State(document, self._passages(document))
         state = State(**self._graph.invoke(start, limits))  # type: ignore[call-overload]
         return Record(
             **dict(document),
@@ -139,18 +135,22 @@ class Pipeline:
             fingerprint=self.fingerprint,
         )
 
+    def _passages(self, document: Document) -> list[Passage]:
+        parts = chunks(document, self._settings.chunk_size)
+        return [Passage(document.text, chunk, "other", document.id) for chunk in parts]
+
     def _route(self, state: State) -> dict[str, Any]:
-        with _step("Its opening", self._meter):
+        with _step("Its opening", self.meter):
             log.info("Extracting %s", state.document.id)
-            return {"category": self._extractor.route(_opening(state.document))}
+            return {"category": self._extractor.route(state.passages[0])}
 
     def _to_extract(self, state: State) -> list[Send]:
-        return [Send("extract", _task(state, chunk)) for chunk in state.chunks]
+        return [Send("extract", _task(state, passage)) for passage in state.passages]
 
     def _extract(self, state: Task) -> dict[str, Any]:
-        grounder = Grounder(self._schema)
+        grounder = Grounder(self.schema)
         try:
-            with _step(state.place, self._meter):
+            with _step(state.place, self.meter):
                 claims = self._extractor.entities(state.passage)
         except Unreadable as reason:
             return {"unread": [str(reason)]}
@@ -164,26 +164,26 @@ class Pipeline:
         return {"entities": resolve(found, text, apart=state.apart, is_legal=state.category == "legal")}
 
     def _to_relate(self, state: State) -> list[Send]:
-        starts = [chunk.start for chunk in state.chunks]
+        starts = [passage.chunk.start for passage in state.passages]
+        # In the order of each chunk's own mentions, which an edit elsewhere does not change.
         present: dict[int, dict[str, Entity]] = defaultdict(dict)
-        for entity in state.entities:
-            for start, _ in entity.mentions:
-                present[bisect_right(starts, start) - 1][entity.id] = entity
+        for (start, _), entity in sorted(((s, e) for e in state.entities for s in e.mentions), key=lambda m: m[0]):
+            present[bisect_right(starts, start) - 1][entity.id] = entity
         orphans = {entity.id for entity in state.orphans}
         sends = []
-        for chunk in state.chunks:
-            own = present[chunk.index]
-            task = _task(state, chunk)
+        for index, passage in enumerate(state.passages):
+            own = present[index]
+            task = _task(state, passage)
             # A pronoun may stand for someone named in the chunk before.
-            task.entities = list((present[chunk.index - 1] | own).values())
+            task.entities = list((present[index - 1] | own).values())
             task.orphans = [entity for entity in own.values() if entity.id in orphans]
             if len(task.entities) > 1 and (task.orphans if state.retry else own):
                 sends.append(Send("relate", task))
         return sends
 
     def _relate(self, state: Task) -> dict[str, Any]:
-        grounder = Grounder(self._schema)
-        with _step(state.place, self._meter):
+        grounder = Grounder(self.schema)
+        with _step(state.place, self.meter):
             claims = self._extractor.relations(state.passage, state.entities, state.orphans)
         offered = {entity.id: entity for entity in state.entities}
         stated = [relation for claim in claims if (relation := grounder.relation(claim, state.passage.chunk, offered))]
@@ -193,9 +193,7 @@ class Pipeline:
 
     def _audit(self, state: State) -> dict[str, Any]:
         relations = self._extractor.reconcile(self._distinct(state.stated))
-        related = {end for relation in relations for end in (relation.source, relation.target)}
-        counted = [entity for entity in state.entities if entity.type not in VALUE_TYPES]
-        orphans = [entity for entity in counted if entity.id not in related]
+        counted, orphans = orphans_among(state.entities, relations)
         too_many = len(orphans) > self._settings.orphan_threshold * len(counted)
         is_stuck = state.rounds > 0 and len(relations) == len(state.relations)
         retry = too_many and not is_stuck and state.rounds < self._settings.max_retries
@@ -206,7 +204,7 @@ class Pipeline:
         kept: dict[tuple[str, ...], list[Relation]] = defaultdict(list)
         for relation in sorted(stated, key=lambda r: (r.evidence[-1][1], not (r.valid_from or r.valid_to))):
             ends = [relation.source, relation.target]
-            same = kept[relation.type, *(sorted(ends) if self._schema.is_symmetric(relation.type) else ends)]
+            same = kept[relation.type, *(sorted(ends) if self.schema.is_symmetric(relation.type) else ends)]
             here = same[bisect_right(same, relation.evidence[-1][0], key=lambda other: other.evidence[-1][1]) :]
             period = relation.valid_from, relation.valid_to
             if not any(period in {(other.valid_from, other.valid_to), (None, None)} for other in here):
@@ -214,14 +212,16 @@ class Pipeline:
         return sorted((relation for same in kept.values() for relation in same), key=lambda r: r.evidence[-1])
 
 
-def _opening(document: Document) -> Passage:
-    text = document.text[:OPENING]
-    return Passage(document.text, Chunk("", 0, 0, len(text), text, None), "other", document.id)
+def orphans_among(entities: list[Entity], relations: list[Relation]) -> tuple[list[Entity], list[Entity]]:
+    """The entities that should have a fact, and those of them that have none."""
+    related = {end for relation in relations for end in (relation.source, relation.target)}
+    counted = [entity for entity in entities if entity.type not in VALUE_TYPES]
+    return counted, [entity for entity in counted if entity.id not in related]
 
 
-def _task(state: State, chunk: Chunk) -> Task:
-    place = f"Chunk {chunk.index + 1} of {len(state.chunks)}"
-    return Task(Passage(state.document.text, chunk, state.category, state.document.id), place)
+def _task(state: State, passage: Passage) -> Task:
+    place = f"Chunk {passage.chunk.index + 1} of {len(state.passages)}"
+    return Task(replace(passage, category=state.category), place)
 
 
 @contextmanager

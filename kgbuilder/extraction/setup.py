@@ -2,58 +2,41 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING
+from contextlib import ExitStack, contextmanager
 
+from kgbuilder.extraction.extractor import Extractor
+from kgbuilder.extraction.fingerprint import fingerprint
 from kgbuilder.extraction.local.extractor import LocalExtractor
 from kgbuilder.extraction.pipeline import Pipeline
+from kgbuilder.models.choice import Choice
 from kgbuilder.models.meter import Meter
-from kgbuilder.models.reader.card import SHIPPED
 from kgbuilder.schema import Schema
-from kgbuilder.settings import Label, Settings
-
-if TYPE_CHECKING:
-    from langchain_core.language_models import BaseChatModel
 
 log = logging.getLogger(__name__)
 
 
 @contextmanager
 def open_pipeline(
-    settings: Settings, schema: Schema, model: "BaseChatModel | None", meter: Meter, *, connect: bool = True
+    choice: Choice, schema: Schema, meter: Meter, *, connect: bool = True, cache_local: bool = False
 ) -> Iterator[Pipeline]:
-    """Good for one run. `model` serves the labels that have no setting of their own."""
-    extract = settings.model_extract or model or settings.model
-    if isinstance(extract, str) and _is_local(extract):
-        folder = extract.partition(":")[2]
-        extractor = LocalExtractor(Path(folder).expanduser() if folder else SHIPPED, schema, settings.min_confidence)
+    """Good for one run."""
+    settings = choice.settings
+    extractor: Extractor
+    with ExitStack() as stack:
+        if models := choice.for_extraction():
+            from kgbuilder.extraction.chat import ChatExtractor
+            from kgbuilder.extraction.single_pass import SinglePassExtractor
+            from kgbuilder.models.chat.gateway import Gateway
+
+            gateway = Gateway(models, settings, meter)
+            if connect:
+                gateway.connect()
+            stack.callback(gateway.close)
+            kind = SinglePassExtractor if settings.pipeline_mode == "single_pass" else ChatExtractor
+            extractor = kind(gateway, schema, concurrency=settings.concurrency)
+        else:  # The reader finds entities and facts in one pass, whatever the mode.
+            journal = meter.journal if cache_local and settings.cache else None
+            extractor = LocalExtractor(choice.reader_folder, schema, settings.min_confidence, journal)
         for warning in extractor.warnings:
             log.warning("Warning: %s", warning)
-        yield Pipeline(extractor, schema, settings, meter)
-        return
-
-    from kgbuilder.extraction.chat import ChatExtractor
-    from kgbuilder.models.chat.gateway import Gateway
-    from kgbuilder.models.chat.providers import given, named
-
-    classify = settings.model_classify or model or settings.model
-    chosen: dict[Label, str | BaseChatModel] = {
-        "extract": extract,
-        "classify": extract if isinstance(classify, str) and _is_local(classify) else classify,
-    }
-    models = {label: named(m, settings) if isinstance(m, str) else given(m) for label, m in chosen.items()}
-    gateway = Gateway(models, settings, meter)
-    name = ", ".join(dict.fromkeys(provided.name for provided in models.values()))
-    if connect:
-        gateway.connect()
-    try:
-        yield Pipeline(
-            ChatExtractor(gateway, schema, name=name, concurrency=settings.concurrency), schema, settings, meter
-        )
-    finally:
-        gateway.close()
-
-
-def _is_local(name: str) -> bool:
-    return name.partition(":")[0] == "local"
+        yield Pipeline(extractor, schema, settings, meter, fingerprint(choice, schema))

@@ -1,6 +1,7 @@
 """A record as the graph reads it: with people's decisions applied, and its spellings joined."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from kgbuilder.extraction.resolve import rejoin
@@ -8,6 +9,7 @@ from kgbuilder.identity.decisions import Anchors, Decisions, divided
 from kgbuilder.identity.traits import stated_traits
 from kgbuilder.identity.variants import Variant, variants_of
 from kgbuilder.records import Record
+from kgbuilder.store.transaction import Transaction
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,11 @@ class Reading:
     variants: dict[str, Variant]
     # Positions among the record's relations.
     rejected: set[int]
+
+
+def decisions_of(ids: Collection[str], graph: Transaction) -> dict[str, Decisions]:
+    stored = graph.decisions(ids)
+    return {name: Decisions.model_validate_json(stored.get(name, "{}")) for name in ids}
 
 
 def reading_of(record: Record, decisions: Decisions) -> Reading:

@@ -1,13 +1,16 @@
 """What a run did."""
 
 from collections import Counter
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from kgbuilder.records import Failure, Record
+from kgbuilder.store.transaction import NamedFact
 
 SAMPLE_SIZE = 6
 MAX_WARNINGS = 100
+MAX_CHANGES = 100
 
 
 class SampleFact(BaseModel):
@@ -18,12 +21,26 @@ class SampleFact(BaseModel):
     document: str
 
 
+class FactChange(BaseModel):
+    change: Literal["added", "retracted"]
+    source: str
+    type: str
+    target: str
+
+
 class Report(BaseModel):
     """`entities` and `relations` count what the documents written in this run contain, before linking."""
 
     added: int = 0
     replaced: int = 0
+    renamed: int = 0
+    removed: int = 0
     unchanged: int = 0
+    # Stale documents that were left for a later sync.
+    postponed: int = 0
+    facts_added: int = 0
+    facts_retracted: int = 0
+    changes: list[FactChange] = []
     entities: int = 0
     relations: int = 0
     failures: list[Failure] = []
@@ -34,6 +51,16 @@ class Report(BaseModel):
     usage: dict[str, int] = {}
     # Why the run ended before its last document, if it did.
     stopped: str | None = None
+    shadow: dict[str, Any] | None = None
+
+    def _count_facts(self, balance: Counter[NamedFact]) -> None:
+        added, retracted = +balance, -balance
+        self.facts_added, self.facts_retracted = added.total(), retracted.total()
+        self.changes = [
+            FactChange(change="added" if facts is added else "retracted", source=source, type=kind, target=target)
+            for facts in (added, retracted)
+            for source, kind, target in sorted(facts)[:MAX_CHANGES]
+        ]
 
     def _count(self, record: Record, *, replaced: bool) -> None:
         self.added += not replaced

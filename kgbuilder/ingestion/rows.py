@@ -9,7 +9,6 @@ from kgbuilder.ingestion.readings import Reading
 from kgbuilder.models.embeddings import Embedder
 from kgbuilder.reading.segments import chunks
 from kgbuilder.records import Properties, Record, digest
-from kgbuilder.schema import Schema
 from kgbuilder.store.database import Row
 from kgbuilder.store.transaction import StoredDocument
 
@@ -19,38 +18,38 @@ class Prepared:
     document: StoredDocument
     row: Row
 
+    @classmethod
+    def of(cls, record: Record, chunk_size: int, symmetric: list[str]) -> "Prepared":
+        parts = chunks(record, chunk_size)
+        properties = {
+            "id": record.id,
+            "name": record.id,
+            "text": record.text,
+            "category": record.category,
+            "date": record.date,
+            "file": record.file,
+            "record": record.model_dump_json(exclude={"text"}),
+            "symmetric": symmetric,
+            "content_hash": record.content_hash(),
+            "fingerprint": json.dumps(record.fingerprint),
+            "record_hash": record_hash(record),
+        }
+        rows = [{"properties": {**vars(chunk), "document": record.id}} for chunk in parts]
+        document = StoredDocument(record, [(chunk.end, chunk.id) for chunk in parts], symmetric)
+        return cls(document, {"properties": properties, "chunks": rows})
+
 
 def record_hash(record: Record) -> str:
     return digest(record.model_dump(mode="json"))
 
 
-def prepare(records: list[Record], *, schema: Schema, chunk_size: int, embedder: Embedder) -> list[Prepared]:
-    """Everything that needs no database, so that the lock is held for less."""
-    prepared = [_prepare(record, schema, chunk_size) for record in records]
-    parts = [part for item in prepared for part in item.row["chunks"]]
-    for part, vector in zip(parts, embedder.embed([part["properties"]["text"] for part in parts]), strict=True):
-        part["vector"] = vector
-    return prepared
-
-
-def _prepare(record: Record, schema: Schema, chunk_size: int) -> Prepared:
-    parts = chunks(record, chunk_size)
-    symmetric = sorted({relation.type for relation in record.relations if schema.is_symmetric(relation.type)})
-    properties = {
-        "id": record.id,
-        "name": record.id,
-        "text": record.text,
-        "category": record.category,
-        "date": record.date,
-        "file": record.file,
-        "record": record.model_dump_json(exclude={"text"}),
-        "symmetric": symmetric,
-        "content_hash": record.content_hash(),
-        "fingerprint": json.dumps(record.fingerprint),
-        "record_hash": record_hash(record),
-    }
-    row = {"properties": properties, "chunks": [{"properties": {**vars(c), "document": record.id}} for c in parts]}
-    return Prepared(StoredDocument(record, [(chunk.end, chunk.id) for chunk in parts], symmetric), row)
+def embed_chunks(documents: list[Prepared], embedder: Embedder, known: dict[str, list[float]]) -> None:
+    """Before the lock is taken. Text that an earlier version had keeps its `known` vector."""
+    parts = [part for item in documents for part in item.row["chunks"]]
+    new = list(dict.fromkeys(text for part in parts if (text := part["properties"]["text"]) not in known))
+    vectors = known | dict(zip(new, embedder.embed(new), strict=True))
+    for part in parts:
+        part["vector"] = vectors[part["properties"]["text"]]
 
 
 def reading_row(reading: Reading, document: StoredDocument) -> Row:

@@ -9,9 +9,20 @@ from kgbuilder.records import Document
 from kgbuilder.store.project import Project
 
 
-def claim_files(paths: list[Path], project: Project, *, source: str | None, home: Path) -> Listing:
-    """List files, and claim their sources. A name passes to another folder only if that is the same corpus."""
+def claim_files(paths: list[Path], project: Project, *, source: str | None, home: Path, dry: bool = False) -> Listing:
+    """List files, and claim their sources. The listing's `sources` are all of the project's."""
     known = project.sources()
+    listing = _list(paths, project, known, source, home)
+    for name, folder in listing.sources.items():
+        is_new = not dry and known.get(name) != folder
+        if is_new and (holder := project.claim_source(name, folder, known.get(name))) != folder:
+            raise claimed_twice(name, holder, folder)
+    return listing
+
+
+def _list(paths: list[Path], project: Project, known: dict[str, Path], source: str | None, home: Path) -> Listing:
+    """A name passes to another folder only if that is the same corpus."""
+    settled = dict(known)
     listing = list_files(paths, known=known, source=source, home=home)
     for name, folder in listing.sources.items():
         previous = known.get(name)
@@ -23,7 +34,7 @@ def claim_files(paths: list[Path], project: Project, *, source: str | None, home
             n: folder / f.relative_to(previous) for n, f in known.items() if previous and f.is_relative_to(previous)
         }
         moves = {name: folder} | inner
-        stored = {file: hashes for moved in moves for file, hashes in project.source_files(moved).items()}
+        stored = {file: hashes for moved in moves for file, hashes in _files(moved, project).items()}
         if stored and previous and previous.exists():
             if not previous.samefile(folder):
                 raise claimed_twice(name, previous, folder)
@@ -32,18 +43,25 @@ def claim_files(paths: list[Path], project: Project, *, source: str | None, home
                 f"The source name {name!r} belongs to other files than those in {folder}. Ingest that folder by "
                 f"itself under another name, with --source NAME, or with --source {name} if it is the same corpus."
             )
-        for moved, place in moves.items():
-            if (holder := project.claim_source(moved, place, known.get(moved))) != place:
-                raise claimed_twice(moved, holder, place)
+        settled |= moves
         if len(moves) > 1:  # Their files were listed under the outer name.
-            return claim_files(paths, project, source=source, home=home)
+            return _list(paths, project, settled, source, home)
+    listing.sources = settled
     return listing
+
+
+def _files(source: str, project: Project) -> dict[str, set[str]]:
+    """The content hashes of each stored file's documents."""
+    hashes: dict[str, set[str]] = {}
+    for version in project.versions_in(source).values():
+        hashes.setdefault(str(version.file), set()).add(version.content_hash)
+    return hashes
 
 
 def _refuse_second_name(name: str, folder: Path, known: dict[str, Path], project: Project) -> None:
     for other, root in known.items():
         if other != name and folder.is_relative_to(root):
-            paths = (path_of(file, known) for file in project.source_files(other))
+            paths = (path_of(file, known) for file in _files(other, project))
             if folder == root or any(path and path.is_relative_to(folder) for path in paths):
                 raise ConfigurationError(f"{folder} already belongs to the source {other!r}. Leave out --source.")
 

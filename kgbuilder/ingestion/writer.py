@@ -1,6 +1,6 @@
 """The second half of the pipeline: link, then write, in one transaction under the project's lock."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cache
 from typing import Any
@@ -10,16 +10,16 @@ from langgraph.graph.state import CompiledStateGraph
 from langsmith import tracing_context
 
 from kgbuilder.identity.clusters import Member, Rules, assign_ids, cluster
-from kgbuilder.identity.decisions import Decisions
 from kgbuilder.identity.keys import held_keys
 from kgbuilder.identity.linking import Linked, link, linked_members
 from kgbuilder.identity.variants import Variant
 from kgbuilder.ingestion.derive import entity_row, fact_rows
-from kgbuilder.ingestion.readings import reading_of
+from kgbuilder.ingestion.readings import decisions_of, reading_of
+from kgbuilder.ingestion.rejections import hand_over
 from kgbuilder.ingestion.rows import Prepared, reading_row
 from kgbuilder.models.embeddings import Embedder
 from kgbuilder.store.database import Row
-from kgbuilder.store.transaction import StoredDocument, Transaction
+from kgbuilder.store.transaction import NamedFact, StoredDocument, Transaction
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,9 @@ class Change:
     """A change to the inputs from which the graph is derived."""
 
     added: list[Prepared] = field(default_factory=list)
+    removed: Collection[str] = ()
+    # For added documents that were stored under another id, that id.
+    renamed: Mapping[str, str] = field(default_factory=dict)
     # Stored documents whose decisions have changed.
     revised: list[StoredDocument] = field(default_factory=list)
     known: list[Variant] = field(default_factory=list)
@@ -37,14 +40,23 @@ class Change:
 
 
 @dataclass(frozen=True)
+class Outcome:
+    # Of the added and the removed documents, those that were stored before.
+    replaced: set[str]
+    removed: set[str]
+    added_facts: list[NamedFact]
+    retracted_facts: list[NamedFact]
+
+
+@dataclass(frozen=True)
 class Writer:
     embedder: Embedder
     rules: Rules
 
-    def apply(self, change: Change, graph: Transaction) -> set[str]:
-        """Returns the ids of the added documents that replaced an earlier version."""
+    def apply(self, change: Change, graph: Transaction) -> Outcome:
         with tracing_context(enabled=False):  # LangSmith would be sent the documents.
-            return set(_pipeline().invoke(_State(change, graph, self))["replaced"])
+            outcome: Outcome = _pipeline().invoke(_State(change, graph, self))["outcome"]
+        return outcome
 
 
 @dataclass
@@ -55,7 +67,7 @@ class _State:
     readings: list[Row] = field(default_factory=list)
     variants: list[Variant] = field(default_factory=list)
     linked: Linked = field(default_factory=Linked)
-    replaced: set[str] = field(default_factory=set)
+    outcome: Outcome | None = None
 
 
 @cache
@@ -63,30 +75,35 @@ def _pipeline() -> CompiledStateGraph[_State]:
     return StateGraph(_State).add_sequence([("link", _link), ("write", _write)]).add_edge(START, "link").compile()
 
 
-def decisions_of(ids: Collection[str], graph: Transaction) -> dict[str, Decisions]:
-    stored = graph.decisions(ids)
-    return {name: Decisions.model_validate_json(stored.get(name, "{}")) for name in ids}
-
-
 def _link(state: _State) -> dict[str, Any]:
-    documents = [item.document for item in state.change.added] + state.change.revised
-    decisions = decisions_of([document.record.id for document in documents], state.graph)
+    change, graph = state.change, state.graph
+    added = [item.document for item in change.added]
+    leaving = {*change.removed, *(document.record.id for document in added)} - change.renamed.keys()
+    documents = added + change.revised + hand_over(leaving, graph)
+    moved = graph.decisions(list(change.renamed.values()))
+    graph.set_decisions(dict.fromkeys([*change.removed, *moved], "{}"))
+    graph.set_decisions({new: moved[old] for new, old in change.renamed.items() if old in moved})
+    decisions = decisions_of([document.record.id for document in documents], graph)
     readings = [reading_of(document.record, decisions[document.record.id]) for document in documents]
-    variants = [variant for reading in readings for variant in reading.variants.values()] + state.change.known
+    variants = [variant for reading in readings for variant in reading.variants.values()] + change.known
     return {
         "readings": list(map(reading_row, readings, documents)),
         "variants": variants,
-        "linked": link(variants, state.graph, state.writer.embedder, state.writer.rules.neighbours),
+        "linked": link(variants, graph, state.writer.embedder, state.writer.rules.neighbours),
     }
 
 
 def _write(state: _State) -> dict[str, Any]:
     """Change the inputs, then derive again whatever they touch."""
     graph, change, linked = state.graph, state.change, state.linked
-    ids = {row["id"] for row in state.readings}
+    added = {item.document.record.id for item in change.added}
+    leaving = {*change.removed, *change.renamed.values()} - added
+    ids = leaving | {row["id"] for row in state.readings}
+    heirs = _renamed_variants(state)
     facts = graph.facts_of_documents(ids)
     formerly_named = graph.remove_readings(ids) | {*change.forgotten}
-    replaced = graph.remove_documents([item.document.record.id for item in change.added])
+    stored = graph.remove_chunks(added | leaving)
+    graph.remove_documents(leaving)
     graph.add_variants([_variant_row(variant, linked) for variant in linked.variants])
     graph.add_links(linked.links)
     graph.add_documents([item.row for item in change.added])
@@ -94,7 +111,7 @@ def _write(state: _State) -> dict[str, Any]:
 
     named = {variant.id for variant in state.variants}
     gone = graph.remove_unused_variants(formerly_named - named)
-    heirs = {heir: row["entity"] for row in gone for heir in row["linked"]}
+    heirs = {heir: row["entity"] for row in gone for heir in row["linked"]} | heirs
     # Whoever holds a pinned id now must be in view, to give it up.
     holders = graph.variants_of_entities({variant.pin for variant in linked.variants if variant.pin})
     members, entities = _regroup({*named, *formerly_named, *heirs, *holders, *change.regrouped}, heirs, state)
@@ -105,13 +122,28 @@ def _write(state: _State) -> dict[str, Any]:
     graph.assign_variants(changed)
     facts |= graph.facts_of_documents(affected)
 
+    before = graph.remove_facts(facts)
     previous = {member.entity for member in members.values() if member.entity} | {row["entity"] for row in gone}
     inputs = graph.entity_inputs(previous | set(entities.values()))
     graph.remove_entities([row["id"] for row in inputs if not row["variants"]])
     graph.set_entities([entity_row(row) for row in inputs if row["variants"]])
     graph.derive_mentions(affected)
-    graph.replace_facts(facts, [fact for row in graph.statements(facts) for fact in fact_rows(row)])
-    return {"replaced": replaced}
+    after = graph.add_facts([fact for row in graph.statements(facts) for fact in fact_rows(row)])
+    changes = ([one[key] for key in one.keys() - other.keys()] for one, other in ((after, before), (before, after)))
+    return {"outcome": Outcome(stored & added, stored & leaving, *changes)}
+
+
+def _renamed_variants(state: _State) -> dict[str, str]:
+    """The entity that each variant of a renamed document had: some variants carry their document's id."""
+    renamed = state.change.renamed
+    entities = state.graph.entities_of_documents(list(renamed.values()))
+    return {
+        named["variant"]: entity
+        for row in state.readings
+        if row["id"] in renamed
+        for named in row["entities"]
+        if (entity := entities.get((renamed[row["id"]], named["properties"]["local_id"])))
+    }
 
 
 def _regroup(seeds: set[str], heirs: dict[str, str], state: _State) -> tuple[dict[str, Member], dict[str, str]]:

@@ -1,34 +1,41 @@
-"""The reply cache and the ledger: one SQLite file in kgbuilder's home, which processes may share."""
+"""The cache, the ledger and shadow comparisons: one SQLite file in kgbuilder's home, which processes may share."""
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from kgbuilder.errors import ConfigurationError
-from kgbuilder.records import digest
 
 FORMAT = 1
 _TABLES = f"""
 BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS replies (key TEXT, document TEXT, reply TEXT, PRIMARY KEY (key, document));
-CREATE INDEX IF NOT EXISTS replies_by_document ON replies (document);
+CREATE TABLE IF NOT EXISTS replies (key TEXT, project TEXT, document TEXT, reply TEXT, UNIQUE (key, project, document));
+CREATE INDEX IF NOT EXISTS replies_by_document ON replies (project, document);
 CREATE TABLE IF NOT EXISTS calls (
   project TEXT, run TEXT, command TEXT, label TEXT, model TEXT, prompt TEXT, prompt_version TEXT, outcome TEXT,
   input_tokens INTEGER, output_tokens INTEGER, seconds REAL
 );
 CREATE INDEX IF NOT EXISTS calls_by_run ON calls (project, run);
+CREATE TABLE IF NOT EXISTS comparisons (id INTEGER PRIMARY KEY, project TEXT, summary TEXT);
+CREATE TABLE IF NOT EXISTS differences (comparison INTEGER, project TEXT, document TEXT, fact TEXT);
+CREATE INDEX IF NOT EXISTS differences_by_comparison ON differences (comparison);
+CREATE INDEX IF NOT EXISTS differences_by_document ON differences (project, document);
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+# Whatever is derived from a document is in one of these, under that document's id.
+_BY_DOCUMENT = ("replies", "differences")
 _USAGE = """
 SELECT run AS started, command, sum(outcome != 'cached') AS calls, sum(outcome = 'cached') AS cached,
        sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens, round(sum(seconds), 1) AS seconds
 FROM calls WHERE project = ? GROUP BY run ORDER BY run DESC LIMIT 10
 """
+_COMPARISONS = "SELECT id, summary FROM comparisons WHERE project = ? ORDER BY id DESC LIMIT 10"
+_DIFFERENCES = "SELECT document, fact FROM differences WHERE comparison = ? ORDER BY rowid LIMIT 100"
 
 
 @dataclass
@@ -47,19 +54,17 @@ class Call:
 
 class Journal:
     def __init__(self, home: Path, project: str) -> None:
-        self._path = home.expanduser().resolve() / "chat.sqlite"
+        self._path = home.expanduser().resolve() / "journal.sqlite"
         self._project = project
 
     def reply(self, key: str) -> Any:
-        with self._open() as database:
-            row = database.execute("SELECT reply FROM replies WHERE key = ? LIMIT 1", [key]).fetchone()
-        return json.loads(row["reply"]) if row else None
+        rows = self._select("SELECT reply FROM replies WHERE key = ? LIMIT 1", key)
+        return json.loads(rows[0]["reply"]) if rows else None
 
     def keep(self, key: str, reply: Any, document: str) -> None:
-        """Filed under a hash of its document's id, by which it can be found again."""
         with self._open() as database:
-            row = key, digest(self._project, document), json.dumps(reply)
-            database.execute("INSERT OR IGNORE INTO replies VALUES (?, ?, ?)", row)
+            row = key, self._project, document, json.dumps(reply)
+            database.execute("INSERT OR IGNORE INTO replies VALUES (?, ?, ?, ?)", row)
 
     def add(self, call: Call, *, run: str, command: str) -> None:
         row = self._project, run, command, *asdict(call).values()
@@ -68,27 +73,69 @@ class Journal:
 
     def usage(self) -> list[dict[str, Any]]:
         """The sums of the latest runs."""
+        return self._select(_USAGE, self._project)
+
+    def add_comparison(self, comparison: Mapping[str, Any]) -> None:
+        summary = json.dumps({key: value for key, value in comparison.items() if key != "differences"})
+        with self._open() as database:
+            number = database.execute("INSERT INTO comparisons VALUES (NULL, ?, ?)", [self._project, summary]).lastrowid
+            for difference in comparison["differences"]:
+                fact = json.dumps({key: value for key, value in difference.items() if key != "document"})
+                row = number, self._project, difference["document"], fact
+                database.execute("INSERT INTO differences VALUES (?, ?, ?, ?)", row)
+
+    def comparisons(self) -> list[dict[str, Any]]:
+        """The latest, each with its first differences."""
+
+        def differences(number: int) -> list[dict[str, Any]]:
+            return [{"document": r["document"], **json.loads(r["fact"])} for r in self._select(_DIFFERENCES, number)]
+
+        rows = self._select(_COMPARISONS, self._project)
+        return [{**json.loads(row["summary"]), "differences": differences(row["id"])} for row in rows]
+
+    def documents(self) -> set[str]:
+        """Those that anything is filed under."""
+        select = "SELECT DISTINCT document FROM {} WHERE project = ?"
+        return {row["document"] for table in _BY_DOCUMENT for row in self._select(select.format(table), self._project)}
+
+    def forget(self, documents: Collection[str]) -> None:
+        self._change("DELETE FROM {} WHERE project = ? AND document = ?", [(self._project, name) for name in documents])
+
+    def refile(self, new_ids: Mapping[str, str]) -> None:
+        update = "UPDATE OR REPLACE {} SET document = ? WHERE project = ? AND document = ?"
+        self._change(update, [(new, self._project, old) for old, new in new_ids.items()])
+
+    def _change(self, statement: str, rows: list[tuple[str, ...]]) -> None:
+        if rows and self._path.exists():
+            with self._open() as database:
+                for table in _BY_DOCUMENT:
+                    database.executemany(statement.format(table), rows)
+
+    def _select(self, statement: str, value: str | int) -> list[dict[str, Any]]:
         if not self._path.exists():
             return []
         with self._open() as database:
-            return [dict(row) for row in database.execute(_USAGE, [self._project])]
+            return [dict(row) for row in database.execute(statement, [value])]
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
+        """One transaction."""
         try:
             if not self._path.exists():
                 self._path.parent.mkdir(parents=True, exist_ok=True)
                 self._path.touch(0o600)
-            with closing(sqlite3.connect(self._path, timeout=60, isolation_level=None)) as database:
+            with closing(sqlite3.connect(self._path, timeout=60, isolation_level="IMMEDIATE")) as database:
                 database.row_factory = sqlite3.Row
+                database.execute("PRAGMA secure_delete = ON")  # What is deleted is overwritten in the file.
                 version = database.execute("PRAGMA user_version").fetchone()[0]
                 if version > FORMAT:
                     raise ConfigurationError(f"{self._path} was written by a newer kgbuilder. Upgrade kgbuilder.")
                 if not version:
                     database.executescript(_TABLES)
-                yield database
+                with database:
+                    yield database
         except (OSError, sqlite3.Error) as error:
             raise ConfigurationError(
-                f"Cannot use the reply cache {self._path}: {error}. Check the free space and the folder's permissions, "
+                f"Cannot use the cache {self._path}: {error}. Check the free space and the folder's permissions, "
                 "or set KGBUILDER_HOME. A damaged file may be deleted."
             ) from None

@@ -30,6 +30,21 @@ class Meter:
         self._next_start = 0.0
         self._reserved = 0
         self._fatal: KGBuilderError | None = None
+        # The time during which at least one document was being extracted.
+        self.seconds = 0.0
+        self._at_work, self._since = 0, 0.0
+
+    @property
+    def tokens(self) -> int:
+        return self.totals["input_tokens"] + self.totals["output_tokens"]
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        self._clock(1)
+        try:
+            yield
+        finally:
+            self._clock(-1)
 
     @contextmanager
     def turn(self, expected_tokens: int) -> Iterator[None]:
@@ -63,10 +78,16 @@ class Meter:
             self.totals.update(input_tokens=call.input_tokens, output_tokens=call.output_tokens)
         self.journal.add(call, **self._run)
 
+    def _clock(self, change: int) -> None:
+        with self._lock:
+            now = time.monotonic()
+            self.seconds += (now - self._since) * bool(self._at_work)
+            self._at_work, self._since = self._at_work + change, now
+
     def _claim(self, tokens: int) -> float:
         with self._lock:
             self.check()
-            spent = self.totals["input_tokens"] + self.totals["output_tokens"]
+            spent = self.tokens
             if self._max_tokens and spent + tokens > self._max_tokens:
                 raise OutOfTokens(
                     f"Stopped before the limit of {self._max_tokens:,} tokens: the next call needs about {tokens:,}. "

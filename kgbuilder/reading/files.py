@@ -1,8 +1,10 @@
 """Finding files, and giving each an id that survives a move of its folder."""
 
 import os
+import re
 import unicodedata
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from kgbuilder.errors import ConfigurationError
@@ -17,6 +19,22 @@ class Listing:
     sources: dict[str, Path] = field(default_factory=dict)
     skipped: list[str] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
+
+    def covers(self, path: Path) -> bool:
+        """Whether it is one of the given paths, or lies under one."""
+        return not self._given.isdisjoint((path, *path.parents))
+
+    def holds_under_another_name(self, path: Path) -> bool:
+        """As after a change of case, where the file system ignores case."""
+        return os.path.realpath(path).casefold() in self._real_paths
+
+    @cached_property
+    def _given(self) -> set[Path]:
+        return set(self.paths)
+
+    @cached_property
+    def _real_paths(self) -> set[str]:
+        return {os.path.realpath(path).casefold() for path in self.files.values()}
 
 
 def require_paths(paths: list[Path]) -> None:
@@ -51,6 +69,11 @@ def list_files(paths: list[Path], *, known: dict[str, Path], source: str | None,
 def path_of(file_id: str, sources: dict[str, Path]) -> Path | None:
     name, _, rest = file_id.partition("/")
     return sources[name] / rest if name in sources else None
+
+
+def file_of(place: str) -> str:
+    """A failure may name a line too."""
+    return re.sub(r":\d+$", "", place)
 
 
 def claimed_twice(name: str, first: Path, second: Path) -> ConfigurationError:

@@ -86,6 +86,9 @@ def _json_lines(lines: Iterable[bytes], name: str, parse: Callable[[Any], D]) ->
         if b"\0" in line:
             yield Failure(document=place, message="The file is UTF-16 or binary. Save it as UTF-8.")
             return
+        if line.removeprefix(b"\xef\xbb\xbf").startswith(b'{"kgbuilder_backup"'):
+            yield Failure(document=name, message="It is a backup. Bring it back with `load --restore`.")
+            return
         try:
             document = parse(json.loads(line.decode("utf-8-sig")))
             if (first := first_lines.setdefault(document.id, number)) != number:

@@ -97,12 +97,16 @@ def read_record_input(given: Records, kind: type[D]) -> Iterator[D | Failure]:
     if not isinstance(given, str | os.PathLike):
         rows = (row.model_dump(mode="json") if isinstance(row, Record) else row for row in given)
         return read_records((json.dumps(row, default=str).encode() for row in rows), input_name(given), kind)
-    if given == STDIN:
-        return read_records(sys.stdin.buffer, input_name(given), kind)
-    path = Path(given)
+    return read_records(lines_of(given), input_name(given), kind)
+
+
+def lines_of(file: str | os.PathLike[str]) -> Iterable[bytes]:
+    if file == STDIN:
+        return sys.stdin.buffer
+    path = Path(file)
     if path.is_dir() or not os.access(path, os.R_OK):
-        raise ConfigurationError(f"{path} does not exist or cannot be read. Give the path of a JSONL file of records.")
-    return read_records(_lines(path), input_name(given), kind)
+        raise ConfigurationError(f"{path} does not exist or cannot be read. Give the path of a JSONL file.")
+    return _lines(path)
 
 
 def _lines(path: Path) -> Iterator[bytes]:

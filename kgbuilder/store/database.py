@@ -21,6 +21,7 @@ from kgbuilder.store.statements import statement
 Row = dict[str, Any]
 T = TypeVar("T")
 OLDEST_SERVER = (5, 26)
+_CANNOT_WRITE = (".TransactionLogError", ".TransactionCommitFailed", ".TransactionStartFailed", ".DatabaseUnavailable")
 
 # The driver logs each retry; with no handler of its own, Python would print them.
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
@@ -28,6 +29,9 @@ logging.getLogger("neo4j").addHandler(logging.NullHandler())
 
 class Database:
     def __init__(self, settings: Settings) -> None:
+        # Set by a fault that any further statement would meet too, after as long a wait.
+        self.is_down = False
+        self._is_managed = not settings.neo4j_uri
         if settings.neo4j_uri:
             uri, auth = settings.neo4j_uri, (settings.neo4j_username, settings.neo4j_password.get_secret_value())
             self._name = settings.neo4j_database
@@ -45,6 +49,8 @@ class Database:
                 connection_timeout=10,
                 # Extraction can leave a connection idle for longer than Aura and load balancers keep it.
                 liveness_check_timeout=30,
+                # A server of the user's may be restarting; the managed one comes back only with the next command.
+                max_transaction_retry_time=3 if self._is_managed else 30,
                 notifications_min_severity=NotificationMinimumSeverity.OFF,
                 telemetry_disabled=True,
             )
@@ -73,6 +79,13 @@ class Database:
         """All or nothing. After a passing fault, `work` runs again from the start."""
         with self._session() as session:
             return session.execute_write(work)
+
+    @contextmanager
+    def streaming(self) -> Iterator[Callable[..., Iterator[Row]]]:
+        """One transaction, never retried and never committed, whose rows come as they are read."""
+        with self._session() as session, session.begin_transaction() as transaction:
+            yield lambda cypher, **parameters: (row.data() for row in transaction.run(cypher, parameters))
+            transaction.rollback()
 
     def define(self, cypher: str, **parameters: Any) -> None:
         """Create an index or constraint. `IF NOT EXISTS` still fails when another process wins the race."""
@@ -122,6 +135,7 @@ class Database:
     def _translated(self) -> Iterator[None]:
         try:
             yield
+            self.is_down = False
         except driver.AuthError:
             raise ConfigurationError(
                 f"Neo4j at {self.address} refused the user name or password. Check NEO4J_USERNAME and NEO4J_PASSWORD."
@@ -131,9 +145,22 @@ class Database:
                 raise ConfigurationError(f"Neo4j has no database {self._name!r}. Check NEO4J_DATABASE.") from None
             if (error.code or "").startswith("Neo.ClientError.Security"):
                 raise ConfigurationError(f"Neo4j refused: {error.message} Check the user's credentials.") from None
+            if (error.code or "").endswith(_CANNOT_WRITE):
+                self.is_down = True
+                restart = "run `kgbuilder db stop`" if self._is_managed else "restart it"
+                raise ConfigurationError(
+                    f"Neo4j at {self.address} cannot store anything ({error.message}). Its disk may be full or "
+                    f"read-only: free some space, {restart}, and run this again. What was stored before is kept."
+                ) from None
             raise KGBuilderError(f"Neo4j failed: {error.message}") from None
         except (driver.DriverError, OSError) as error:
             cause = str(error).strip().splitlines() or [type(error).__name__]
+            self.is_down = True
+            if self._is_managed:
+                raise ConfigurationError(
+                    f"The managed Neo4j has stopped ({cause[0]}). Run this again: that starts it, and goes on from "
+                    "what was stored."
+                ) from None
             raise ConfigurationError(
                 f"Cannot reach Neo4j at {self.address} ({cause[0]}). Check that it is running and that NEO4J_URI is "
                 "right (neo4j+s:// for TLS), or unset NEO4J_URI to use the managed server."

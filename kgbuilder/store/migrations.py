@@ -18,9 +18,10 @@ def stored_version(database: Database) -> int:
     return version
 
 
-def migrate(database: Database) -> None:
-    """Each step may safely run twice, so an interrupted or concurrent migration needs no repair."""
-    for version in range(stored_version(database) + 1, FORMAT_VERSION + 1):
+def migrate(database: Database, *, since: int = FORMAT_VERSION) -> None:
+    """Each step may safely run twice, so an interrupted or concurrent migration needs no repair, and
+    a restored backup is brought up from the format that it had, `since`."""
+    for version in range(min(stored_version(database), since) + 1, FORMAT_VERSION + 1):
         for step in statement(f"migrations/{version}").split(";\n"):
             database.define(step)
         database.write(statement("writes/format"), version=version)

@@ -14,10 +14,12 @@ from kgbuilder.errors import ConfigurationError
 from kgbuilder.records import Document, Failure, Record
 from kgbuilder.store.database import Database, Row
 from kgbuilder.store.statements import edge_for, statement
-from kgbuilder.store.transaction import Transaction, embedding_property, stored_record, vector_index
+from kgbuilder.store.transaction import StoredDocument, Transaction, embedding_property, stored_record, vector_index
 
 T = TypeVar("T")
 PAGE = 50
+KEPT_RUNS = 1000
+RESTORE = "load --restore"
 DEFAULT_EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 # For each label that has vectors: the end of its index's name, and the property that is embedded.
 _EMBEDDED = {"Chunk": ("chunks", "text"), "KgVariant": ("names", "name")}
@@ -33,7 +35,7 @@ class Version:
     file: str | None
 
     def is_of(self, document: Document, fingerprint: dict[str, str]) -> bool:
-        return (self.content_hash, self.fingerprint) == (document.content_hash(), fingerprint)
+        return (self.content_hash, self.fingerprint, self.file) == (document.content_hash(), fingerprint, document.file)
 
 
 @dataclass(frozen=True)
@@ -57,20 +59,26 @@ class Project:
         stored = self.read("project")
         return self._chosen_model or (stored[0]["embedding_model"] if stored else DEFAULT_EMBEDDING_MODEL)
 
-    def check_embedding_model(self) -> None:
+    @property
+    def is_reachable(self) -> bool:
+        return not self._database.is_down
+
+    def check_writable(self) -> None:
         self._require_our_model(self.read("project"))
 
     def create(self, dimensions: int) -> None:
         self._write("project", embedding_model=self.embedding_model)
-        self.check_embedding_model()
+        self.check_writable()
         self._create_indexes(dimensions)
 
     def reembed(self, embed: Callable[[list[str]], list[list[float]]], dimensions: int) -> int:
         """Replace every vector, and return their number. Until the last is done, other writers are refused."""
-        self._write("reembedding", embedding_model=self.embedding_model, unfinished=True)
+        for row in self.read("project"):
+            self.require_whole(row, but="reembed")
+        self._mark_unfinished("reembed")
         count = 0
-        for label, (suffix, text) in _EMBEDDED.items():
-            self._database.define(statement("writes/remove_index", index=vector_index(self.name, suffix)))
+        self._remove_indexes()
+        for label, (_, text) in _EMBEDDED.items():
             names = {"label": label, "text": text, "property": embedding_property(self.name)}
             page, after = statement("reads/embedded", **names), ""
             while rows := self._database.read(page, project=self.name, after=after, limit=10 * PAGE):
@@ -80,8 +88,30 @@ class Project:
                 self._database.write(cypher, project=self.name, property=names["property"], rows=batch)
                 after, count = rows[-1]["id"], count + len(rows)
         self._create_indexes(dimensions)
-        self._write("reembedding", embedding_model=self.embedding_model, unfinished=None)
+        self._mark_unfinished(None)
         return count
+
+    def begin_restore(self) -> None:
+        """What an interrupted restore left may be overwritten."""
+
+        def begin(inner: ManagedTransaction) -> None:
+            inner.run(statement("writes/project"), project=self.name, embedding_model=self.embedding_model)
+            state = inner.run(statement("writes/lock"), project=self.name).data()[0]
+            counts = Transaction(inner, self.name).read("counts")[0]
+            if state["unfinished"] != RESTORE and (counts["documents"] or counts["entities"]):
+                raise ConfigurationError(
+                    f"The project {self.name!r} is not empty. Restore under another name, with --project NAME."
+                )
+            mark = {"project": self.name, "embedding_model": self.embedding_model, "command": RESTORE}
+            inner.run(statement("writes/unfinished"), mark)
+
+        self._database.transact(begin)
+        self._remove_indexes()  # They may be of another model's size.
+
+    def finish_restore(self, dimensions: int) -> None:
+        if dimensions:
+            self._create_indexes(dimensions)
+        self._mark_unfinished(None)
 
     def change(self, work: Callable[[Transaction], T]) -> T:
         """Run `work` in one transaction, as the project's only writer."""
@@ -93,14 +123,29 @@ class Project:
         return self._database.transact(locked)
 
     def versions(self, ids: list[str]) -> dict[str, Version]:
-        return {
-            row["id"]: Version(row["content_hash"], json.loads(row["fingerprint"]), row["record_hash"], row["file"])
-            for row in self.read("versions", ids=ids)
-        }
+        return _versions(self.read("versions", ids=ids)) if ids else {}
+
+    def versions_in(self, source: str) -> dict[str, Version]:
+        """Of the documents that came from its files."""
+        return _versions(self.read("versions_in", prefix=f"{source}/"))
+
+    def documents(self, ids: list[str]) -> Iterator[StoredDocument]:
+        for start in range(0, len(ids), PAGE):
+            yield from map(StoredDocument.of, self.read("documents", ids=ids[start : start + PAGE]))
+
+    def chunk_vectors(self, ids: list[str]) -> dict[str, list[float]]:
+        """Of these documents' chunks, by text."""
+        rows = self.read("chunk_vectors", ids=ids, property=embedding_property(self.name))
+        return {row["text"]: row["vector"] for row in rows if row["vector"]}
 
     def records(self) -> Iterator[Exported]:
+        def page(inner: ManagedTransaction) -> list[Row]:
+            # Neo4j has no snapshots, so a long read could meet both sides of a commit.
+            inner.run(statement("writes/lock"), project=self.name)
+            return Transaction(inner, self.name).read("records", after=after, limit=PAGE)
+
         after = ""
-        while rows := self.read("records", after=after, limit=PAGE):
+        while rows := self._database.transact(page):
             for row in rows:
                 record = stored_record(row)
                 after = record.id
@@ -109,10 +154,6 @@ class Project:
 
     def sources(self) -> dict[str, Path]:
         return {row["name"]: Path(json.loads(row["folder"])) for row in self.read("sources")}
-
-    def source_files(self, name: str) -> dict[str, set[str]]:
-        """The content hashes of each stored file's documents."""
-        return {row["file"]: set(row["hashes"]) for row in self.read("source_files", prefix=f"{name}/")}
 
     def claim_source(self, name: str, folder: Path, previous: Path | None) -> Path:
         """The folder that has the name afterwards: another process may have claimed it first."""
@@ -128,17 +169,24 @@ class Project:
 
     def update_failures(self, *, cleared: list[str], added: list[Failure]) -> None:
         self._write("clear_failures", ids=cleared)
-        self._write("failures", rows=[{"document": f.document[:1100], "message": f.message} for f in added])
+        self._write("failures", rows=[{**dict(failure), "document": failure.document[:1100]} for failure in added])
 
     def runs(self) -> list[Row]:
-        return [row["run"] for row in self.read("runs")]
+        return self.read("runs")
 
-    def add_run(self, **values: str | int) -> None:
-        self._write("run", id=str(uuid.uuid4()), values=values)
+    def add_run(self, **values: str | int | None) -> None:
+        self._write("run", id=str(uuid.uuid4()), values=values, kept=KEPT_RUNS)
 
     def read(self, name: str, /, **parameters: Any) -> list[Row]:
         """The rows of a statement in `cypher/reads/`."""
         return self._database.read(statement(f"reads/{name}"), project=self.name, **parameters)
+
+    def require_whole(self, state: Row, *, but: str | None = None) -> None:
+        if state["unfinished"] not in {None, but}:
+            raise ConfigurationError(
+                f"`kgbuilder {state['unfinished']}` has not finished in the project {self.name!r}. If it is not "
+                "running, run it again."
+            )
 
     def _create_indexes(self, dimensions: int) -> None:
         for label, (suffix, _) in _EMBEDDED.items():
@@ -147,12 +195,16 @@ class Project:
             self._database.define(cypher, dimensions=dimensions)
             self.read("await_index", index=index)
 
+    def _remove_indexes(self) -> None:
+        for suffix, _ in _EMBEDDED.values():
+            self._database.define(statement("writes/remove_index", index=vector_index(self.name, suffix)))
+
+    def _mark_unfinished(self, command: str | None) -> None:
+        self._write("unfinished", embedding_model=self.embedding_model, command=command)
+
     def _require_our_model(self, rows: list[Row]) -> None:
-        if rows and rows[0]["unfinished"]:
-            raise ConfigurationError(
-                f"The project {self.name!r} is only partly embedded with {rows[0]['embedding_model']}. If no "
-                "`kgbuilder reembed` is running, run it again."
-            )
+        for row in rows:
+            self.require_whole(row)
         if rows and (stored := rows[0]["embedding_model"]) != self.embedding_model:
             raise ConfigurationError(
                 f"The project {self.name!r} was embedded with {stored}, not {self.embedding_model}. Unset "
@@ -161,3 +213,10 @@ class Project:
 
     def _write(self, name: str, /, **parameters: Any) -> list[Row]:
         return self._database.write(statement(f"writes/{name}"), project=self.name, **parameters)
+
+
+def _versions(rows: list[Row]) -> dict[str, Version]:
+    return {
+        row["id"]: Version(row["content_hash"], json.loads(row["fingerprint"]), row["record_hash"], row["file"])
+        for row in rows
+    }

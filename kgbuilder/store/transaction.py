@@ -12,6 +12,9 @@ from kgbuilder.records import Record
 from kgbuilder.store.database import Row
 from kgbuilder.store.statements import edge_for, label_for, statement
 
+# A source, a type and a target: by the entities' names, or by their ids.
+NamedFact = tuple[str, str, str]
+
 
 class Pair(NamedTuple):
     """Two entities and a relation type, in either direction: the unit in which facts are derived."""
@@ -28,6 +31,10 @@ class StoredDocument:
     chunks: list[tuple[int, str]]
     # Those of its relation types that its schema calls symmetric.
     symmetric: list[str]
+
+    @classmethod
+    def of(cls, row: Row) -> "StoredDocument":
+        return cls(stored_record(row), sorted(map(tuple, row["chunks"])), row["symmetric"])
 
 
 def stored_record(row: Row) -> Record:
@@ -64,8 +71,13 @@ class Transaction:
         return {row["id"] for row in self._run("reads/variants_of_entities", ids=ids)}
 
     def documents(self, ids: Collection[str]) -> list[StoredDocument]:
-        rows = self._run("reads/documents", ids=ids)
-        return [StoredDocument(stored_record(row), sorted(map(tuple, row["chunks"])), row["symmetric"]) for row in rows]
+        return list(map(StoredDocument.of, self._run("reads/documents", ids=ids)))
+
+    def entities_of_documents(self, ids: Collection[str]) -> dict[tuple[str, str], str]:
+        """By document and local id."""
+        return {
+            (row["id"], row["local_id"]): row["entity"] for row in self._run("reads/entities_of_documents", ids=ids)
+        }
 
     def decisions(self, ids: Collection[str]) -> dict[str, str]:
         """As JSON, for those of the documents that have any."""
@@ -112,9 +124,13 @@ class Transaction:
         """The variants that they named. What was derived from them is left for the caller to derive again."""
         return {variant for row in self._run("writes/remove_readings", ids=ids) for variant in row["variants"]}
 
-    def remove_documents(self, ids: Collection[str]) -> set[str]:
-        """Returns those that were there. Their readings must have gone first."""
-        return {row["id"] for row in self._run("writes/remove_documents", ids=ids)}
+    def remove_chunks(self, ids: Collection[str]) -> set[str]:
+        """Returns those of the documents that are stored."""
+        return {row["id"] for row in self._run("writes/remove_chunks", ids=ids)}
+
+    def remove_documents(self, ids: Collection[str]) -> None:
+        """Their readings and chunks must have gone first."""
+        self._run("writes/remove_documents", ids=ids)
 
     def remove_unused_variants(self, ids: Collection[str]) -> list[Row]:
         return self._run("writes/remove_unused_variants", ids=ids)
@@ -133,11 +149,17 @@ class Transaction:
     def derive_mentions(self, document_ids: Collection[str]) -> None:
         self._run("writes/mentions", ids=document_ids)
 
-    def replace_facts(self, pairs: Iterable[Pair], rows: list[Row]) -> None:
-        self._run("writes/remove_facts", rows=[{**pair._asdict(), "edge": edge_for(pair.type)} for pair in pairs])
+    def remove_facts(self, pairs: Iterable[Pair]) -> dict[NamedFact, NamedFact]:
+        """Here and in `add_facts`, the result is each edge's names, by its ids."""
+        rows = [{**pair._asdict(), "edge": edge_for(pair.type)} for pair in pairs]
+        return _facts(self._run("writes/remove_facts", rows=rows))
+
+    def add_facts(self, rows: list[Row]) -> dict[NamedFact, NamedFact]:
         # One statement a type: early 5.26 releases cache the first value of a dynamic relationship type.
-        for kind, group in _by_type(rows).items():
-            self._run("writes/facts", None, {"edge": edge_for(kind)}, rows=group)
+        groups = _by_type(rows).items()
+        return _facts(
+            r for kind, group in groups for r in self._run("writes/facts", None, {"edge": edge_for(kind)}, rows=group)
+        )
 
     def _run(
         self, name: str, options: Row | None = None, identifiers: dict[str, str] | None = None, **batch: Collection[Any]
@@ -148,6 +170,10 @@ class Transaction:
             return []
         parameters = {"project": self._project, key: list(items), **(options or {})}
         return self._inner.run(statement(name, **(identifiers or {})), parameters).data()
+
+
+def _facts(rows: Iterable[Row]) -> dict[NamedFact, NamedFact]:
+    return {tuple(row["ids"]): tuple(row["names"]) for row in rows}
 
 
 def _by_type(rows: list[Row]) -> dict[str, list[Row]]:

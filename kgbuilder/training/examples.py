@@ -3,30 +3,17 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any
 
 from kgbuilder.dates import iso_date
+from kgbuilder.evaluation.extraction import Labelled
 from kgbuilder.models.reader.card import CATEGORIES, ENDED, QUALIFIERS, SAME, SINCE, UNTIL, Card
 from kgbuilder.models.reader.fitting import Example
 from kgbuilder.models.reader.windows import Window, windows
 from kgbuilder.names import is_pronoun
 from kgbuilder.reading.segments import sentences
-from kgbuilder.records import Entity, Record, Relation
+from kgbuilder.records import Relation
 from kgbuilder.schema import AGREEMENT, KINDS_OF_THING, THEME, THING, built_in_schema
-
-
-class LabelledEntity(Entity):
-    type: str = ""
-
-
-class Labelled(Record):
-    """A record that may say how complete its labels are."""
-
-    entities: list[LabelledEntity] = []  # type: ignore[assignment]
-    # The relation types that were looked for, if not all.
-    checked: list[str] | None = None
-    # `facts`: only entities that have a fact are marked. `pair`: only the marked entities were looked at.
-    coverage: Literal["all", "facts", "pair"] = "all"
 
 
 def card_for(records: list[Labelled]) -> Card:

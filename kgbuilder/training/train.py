@@ -9,14 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from kgbuilder.errors import ConfigurationError
+from kgbuilder.evaluation.extraction import Labelled, extraction_scores, usable
+from kgbuilder.extraction.local.extractor import LocalExtractor
+from kgbuilder.extraction.pipeline import Pipeline
 from kgbuilder.models.hub import load_tokenizer
+from kgbuilder.models.meter import Meter
 from kgbuilder.models.reader.card import SHIPPED
 from kgbuilder.models.reader.fitting import calibrate, fit
 from kgbuilder.models.reader.storage import load_network, read_card, save
-from kgbuilder.records import Failure
-from kgbuilder.schema import entity_type, relation_type
-from kgbuilder.training.examples import Labelled, card_for, examples
-from kgbuilder.training.scores import held_out_scores
+from kgbuilder.records import Failure, Record
+from kgbuilder.schema import built_in_schema
+from kgbuilder.settings import Settings
+from kgbuilder.training.examples import card_for, examples
 
 MIN_DOCUMENTS = 10
 MAX_HELD_OUT = 300
@@ -45,24 +49,16 @@ def train(given: Iterable[Labelled | Failure], out: Path, *, epochs: int, from_s
     fit(network, lessons, epochs=epochs, mask_token=tokenizer.mask_token_id)
     card.calibration = calibrate(network, tests)
     save(network, card, out)
-    return {"trained_on": len(learned), "held_out": len(held_out), **held_out_scores(held_out, out)}
+    return {"trained_on": len(learned), "held_out": len(held_out), **_held_out_scores(held_out, out)}
 
 
-def usable(given: Iterable[Labelled | Failure]) -> list[Labelled]:
-    """A bad line stops training before it starts: that is cheaper than finding out afterwards."""
-    records = []
-    for record in given:
-        if isinstance(record, Failure):
-            raise ConfigurationError(f"{record.document}: {record.message}")
-        for entity in record.entities:
-            entity.type = entity_type(entity.type)
-        for relation in record.relations:
-            relation.type = relation_type(relation.type)
-        ids = {entity.id for entity in record.entities}
-        record.relations = [r for r in record.relations if r.type and {r.source, r.target} <= ids]
-        record.checked = record.checked and [relation_type(kind) for kind in record.checked]
-        records.append(record)
-    return records
+def _held_out_scores(records: list[Labelled], folder: Path) -> dict[str, Any]:
+    """Through the whole extraction pipeline."""
+    schema, settings = built_in_schema(), Settings.model_validate({})
+    pipeline = Pipeline(LocalExtractor(folder, schema, None, None), schema, settings, Meter(settings, "train"), {})
+    found = pipeline.extract_all(record.document() for record in records if record.coverage != "pair")
+    extracted = {record.id: record for record in found if isinstance(record, Record)}
+    return extraction_scores(records, extracted, schema, types=read_card(folder).relation_types)
 
 
 def split(records: list[Labelled]) -> tuple[list[Labelled], list[Labelled]]:

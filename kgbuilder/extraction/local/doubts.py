@@ -2,7 +2,6 @@
 
 from kgbuilder.extraction.extractor import TaggedRelation
 from kgbuilder.extraction.local.scene import Scene
-from kgbuilder.models.entailment import entailment
 from kgbuilder.names import tidy
 from kgbuilder.records import Entity, Span
 
@@ -48,7 +47,7 @@ def reconsidered(facts: list[TaggedRelation], scene: Scene, cast: list[tuple[Spa
         is_doubtful = DOUBTFUL_FROM <= fact.confidence < DOUBTFUL_BELOW and len(evidence) <= MAX_EVIDENCE
         if is_doubtful and fact.type in _SAYS and {fact.source, fact.target} <= names.keys():
             checks[number] = evidence, f"{names[fact.source]} {_SAYS[fact.type]} {names[fact.target].rstrip('.')}."
-    opinions = dict(zip(checks, entailment(list(checks.values()), even_at=EVEN_AT), strict=True))
+    opinions = dict(zip(checks, scene.memory.entailment(list(checks.values()), even_at=EVEN_AT), strict=True))
     return [
         fact.model_copy(update={"confidence": max(fact.confidence, round(opinions.get(number, 0), 3))})
         for number, fact in enumerate(facts)

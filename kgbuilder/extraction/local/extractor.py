@@ -1,6 +1,5 @@
 """The extractor that needs no key: a trained reader, and an entailment model for the user's own relation types."""
 
-import hashlib
 import re
 from collections import Counter, defaultdict
 from itertools import product
@@ -8,49 +7,61 @@ from pathlib import Path
 
 from kgbuilder.dates import iso_date
 from kgbuilder.errors import ConfigurationError
-from kgbuilder.extraction.extractor import EntityClaim, Passage, RelationClaim, TaggedEntity, TaggedRelation, Unreadable
+from kgbuilder.extraction.extractor import (
+    OPENING,
+    EntityClaim,
+    Passage,
+    RelationClaim,
+    TaggedEntity,
+    TaggedRelation,
+    Unreadable,
+)
 from kgbuilder.extraction.local import contracts
 from kgbuilder.extraction.local.doubts import DOUBTFUL_FROM, reconsidered
 from kgbuilder.extraction.local.facts import company, consistent, owners, scored_facts
+from kgbuilder.extraction.local.memory import Memory
 from kgbuilder.extraction.local.mentions import is_name, usually_names
 from kgbuilder.extraction.local.patterns import entailed_facts
 from kgbuilder.extraction.local.scene import Scene
 from kgbuilder.extraction.local.technical import suggested_facts
+from kgbuilder.models.journal import Journal
 from kgbuilder.models.language import foreign_language
 from kgbuilder.models.reader.card import QUALIFIERS, SAME
 from kgbuilder.models.reader.reader import Mention, reader_in
-from kgbuilder.models.reader.storage import CARD, WEIGHTS
 from kgbuilder.records import Category, Entity, Relation, Span
 from kgbuilder.schema import AGREEMENT, DEFINED_TERM, KINDS_OF_THING, THING, RelationSpec, Schema, built_in_schema
 
 MIN_CONFIDENCE = 0.7
 MIN_SAME = 0.8
-OPENING = 2000
 _VERSION = re.compile(r"\sv?(\d+(?:\.\d+)+|(?<=v)\d+)$")
 
 
 class LocalExtractor:
     concurrency = 1
 
-    def __init__(self, folder: Path, schema: Schema, min_confidence: float | None) -> None:
+    def __init__(self, folder: Path, schema: Schema, min_confidence: float | None, cache: Journal | None) -> None:
         self._reader = reader_in(folder)
+        self._cache = cache
         self._schema = schema
         self._min_confidence = MIN_CONFIDENCE if min_confidence is None else min_confidence
         card = self._reader.card
         self._relation_types = {*card.relation_types, "DEFINES", "MENTIONED_WITH"}
         self._patterns = {k: s for k, s in schema.relations.items() if s.pattern and not self._is_trained(k, s)}
-        weights = hashlib.sha256((folder / CARD).read_bytes() + (folder / WEIGHTS).read_bytes())
-        self.fingerprint = {"model": f"local:{weights.hexdigest()[:12]}"}
         self.warnings = [] if schema is built_in_schema() else self._unserved()
 
-    def estimate(self, opening: Passage, passages: list[Passage]) -> Counter[str]:
+    def warm_up(self) -> None:
+        self._reader.start_afresh()
+
+    def estimate(self, passages: list[Passage]) -> Counter[str]:
         return Counter()
 
-    def route(self, passage: Passage) -> Category:
-        opening = passage.chunk.text
+    def route(self, first: Passage) -> Category:
+        opening = first.opening().chunk.text
         if not opening.strip() or foreign_language(opening):
             return "other"
-        categories = [reading.category for reading in Scene.read(self._reader, opening, 0, len(opening)).readings]
+        categories = [
+            reading.category for reading in Scene.read(self._memory(first), opening, 0, len(opening)).readings
+        ]
         return max(categories, key=categories.count)
 
     def entities(self, passage: Passage) -> list[EntityClaim]:
@@ -134,13 +145,16 @@ class LocalExtractor:
         ends = product(spec.source, spec.target)
         return kind in self._relation_types and (not usual or all(usual.joins(*pair) for pair in ends))
 
+    def _memory(self, passage: Passage) -> Memory:
+        return Memory(self._reader, self._cache, passage.document_id)
+
     def _scene(self, passage: Passage) -> Scene:
-        return Scene.read(self._reader, passage.document, passage.chunk.start, passage.chunk.end)
+        return Scene.read(self._memory(passage), passage.document, passage.chunk.start, passage.chunk.end)
 
     def _title(self, passage: Passage) -> Span | None:
         if not passage.document[:OPENING].strip():
             return None
-        return contracts.title(Scene.read(self._reader, passage.document, 0, OPENING))
+        return contracts.title(Scene.read(self._memory(passage), passage.document, 0, OPENING))
 
     def _type(self, mention: Mention, is_legal: bool) -> str | None:
         kind = THING if mention.type == AGREEMENT and not is_legal else mention.type

@@ -7,7 +7,6 @@ from itertools import permutations
 from kgbuilder.extraction.extractor import TaggedRelation
 from kgbuilder.extraction.local.facts import REFERS_BACK, claim
 from kgbuilder.extraction.local.scene import Scene
-from kgbuilder.models.entailment import entailment
 from kgbuilder.names import tidy
 from kgbuilder.records import Entity, Span
 from kgbuilder.schema import RelationSpec
@@ -38,7 +37,7 @@ def entailed_facts(
                     candidates.append((source, kind, target, evidence))
                     checks.append((tidy(scene.text((evidence[0][0], sentence[1]))), _fill(spec.pattern, left, right)))
         for (source, kind, target, evidence), score in zip(
-            candidates, entailment(checks, even_at=EVEN_AT), strict=True
+            candidates, scene.memory.entailment(checks, even_at=EVEN_AT), strict=True
         ):
             # The model often accepts both directions; only the likelier is kept.
             key = (kind, frozenset((source.id, target.id)))

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
+from kgbuilder.extraction.local.memory import Memory
 from kgbuilder.extraction.local.mentions import whole
-from kgbuilder.models.reader.reader import Mention, Reader, Reading
+from kgbuilder.models.reader.reader import Mention, Reading
 from kgbuilder.reading.segments import covering, sentences
 from kgbuilder.records import Entity, Span
 
@@ -20,17 +21,18 @@ class Scene:
     start: int
     sentences: list[Span]
     readings: list[Reading]
+    memory: Memory
 
     @classmethod
-    def read(cls, reader: Reader, document: str, start: int, end: int) -> Self:
+    def read(cls, memory: Memory, document: str, start: int, end: int) -> Self:
         earliest = max(start - LEAD_IN, 0)
         before = [(earliest + a, earliest + b) for a, b in sentences(document[earliest:start])]
         # Unless it opens the document, the first of these is a fragment.
         spans = before[bool(earliest) :] + [(start + a, start + b) for a, b in sentences(document[start:end])]
         offset = spans[0][0]
         own_from = max(start - offset, 0)
-        readings = reader.read(document[offset : spans[-1][1]], tuple(a - offset for a, _ in spans), own_from)
-        return cls(document, start, spans, [_placed(reading, offset, document) for reading in readings])
+        readings = memory.read(document[offset : spans[-1][1]], tuple(a - offset for a, _ in spans), own_from)
+        return cls(document, start, spans, [_placed(reading, offset, document) for reading in readings], memory)
 
     @property
     def mentions(self) -> list[Mention]:

@@ -12,9 +12,10 @@ from kgbuilder.errors import DocumentError, explain
 from kgbuilder.models.chat.faults import Refused
 from kgbuilder.models.chat.line import Line
 from kgbuilder.models.chat.prompts import load_prompts
-from kgbuilder.models.chat.providers import Provided
+from kgbuilder.models.chat.providers import provide
 from kgbuilder.models.chat.replies import content
 from kgbuilder.models.chat.tracing import Tracer
+from kgbuilder.models.choice import Chat
 from kgbuilder.models.journal import Call
 from kgbuilder.models.masking.masker import Excerpt, Masker
 from kgbuilder.models.meter import Meter, count_tokens
@@ -28,9 +29,9 @@ ATTEMPTS = 3
 class Gateway:
     """Good for one run."""
 
-    def __init__(self, models: Mapping[Label, Provided], settings: Settings, meter: Meter) -> None:
+    def __init__(self, models: Mapping[Label, Chat], settings: Settings, meter: Meter) -> None:
         self.prompts = load_prompts(settings.prompts)
-        self._models = models
+        self._models = {label: provide(model, settings) for label, model in models.items()}
         self._meter = meter
         self._uses_cache = settings.cache
         self._masker = Masker(settings.mask, settings.mask_patterns, documents=settings.concurrency)

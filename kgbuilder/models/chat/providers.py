@@ -12,6 +12,7 @@ from langchain_core.language_models import BaseChatModel
 
 from kgbuilder.errors import ConfigurationError
 from kgbuilder.models.chat.llamacpp import LlamaCpp
+from kgbuilder.models.choice import Chat, name_of
 from kgbuilder.settings import Settings
 
 _KEYS = {
@@ -30,19 +31,20 @@ class Provided:
     open: Callable[[], BaseChatModel]
 
 
-def named(name: str, settings: Settings) -> Provided:
+def provide(model: Chat, settings: Settings) -> Provided:
+    if isinstance(model, str):
+        return _named(model, settings)
+    # Its parameters count too, as they do in LangChain's own cache.
+    return Provided(name_of(model), model._get_llm_string(), lambda: model)
+
+
+def _named(name: str, settings: Settings) -> Provided:
     provider, _, model = name.partition(":")
     if not model:
         raise ConfigurationError(f"{name!r} is not a model. Use `local` or `provider:name`, such as `ollama:llama3.1`.")
     return Provided(
         name, name, lambda: _open(name, "google_genai" if provider == "gemini" else provider, model, settings)
     )
-
-
-def given(model: BaseChatModel) -> Provided:
-    """Its parameters count too, as they do in LangChain's own cache."""
-    name = f"{type(model).__name__}:{getattr(model, 'model_name', None) or getattr(model, 'model', '')}"
-    return Provided(name, model._get_llm_string(), lambda: model)
 
 
 def _open(name: str, provider: str, model: str, settings: Settings) -> BaseChatModel:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from kgbuilder.models.hub import load_tokenizer
 from kgbuilder.models.reader.card import CATEGORIES, QUALIFIERS
-from kgbuilder.models.reader.storage import WEIGHTS, load_network, read_card
+from kgbuilder.models.reader.storage import WEIGHTS, checksum, load_network, read_card
 from kgbuilder.models.reader.windows import Window, windows
 from kgbuilder.records import Category, Span
 
@@ -57,6 +57,15 @@ class Reader:
         self.card = read_card(folder)
         # Routing, entities and relations ask about the same text in turn, and one pass answers all three.
         self.read = lru_cache(maxsize=4096)(self._read)
+
+    @cached_property
+    def checksum(self) -> str:
+        return checksum(self._folder)
+
+    def start_afresh(self) -> None:
+        """Load the network, and forget what it has read."""
+        _ = self._model
+        self.read.cache_clear()
 
     @cached_property
     def _model(self) -> tuple["Network", Any]:

@@ -1,5 +1,6 @@
 """A reader on disk: its card, and the weights that training changed. The encoder comes from the hub."""
 
+import hashlib
 import json
 from dataclasses import asdict
 from pathlib import Path
@@ -26,6 +27,11 @@ def read_card(folder: Path) -> Card:
         return TypeAdapter(Card).validate_python(fields)
     except (OSError, ValueError, KeyError, TypeError):
         raise _no_model(folder) from None
+
+
+def checksum(folder: Path) -> str:
+    read_card(folder)
+    return hashlib.sha256((folder / CARD).read_bytes() + (folder / WEIGHTS).read_bytes()).hexdigest()[:12]
 
 
 def load_network(card: Card, start: Path | None, *, seed: int = 0) -> "Network":

@@ -93,7 +93,8 @@ class ManagedServer:
                 return state if state and state.ready else self._boot(state)
         except OSError as error:
             raise ConfigurationError(
-                f"Cannot run Neo4j in {self._folder}: {error}. Set KGBUILDER_HOME to a writable folder with free space."
+                f"Cannot run Neo4j in {self._folder}: {error}. That folder (KGBUILDER_HOME) and your user's cache "
+                "(XDG_CACHE_HOME) must be writable, with free space."
             ) from None
 
     def stop(self) -> bool:
@@ -146,7 +147,11 @@ class ManagedServer:
                 start_new_session=True,
             )
         state = Running(pid=process.pid, bolt_port=bolt_port, http_port=http_port)
-        self._state.write_text(state.model_dump_json())
+        try:
+            self._state.write_text(state.model_dump_json())
+        except OSError:
+            process.kill()  # Nothing could find it again.
+            raise
         return state
 
     def _await_start(self, state: Running) -> None:

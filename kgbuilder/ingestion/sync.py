@@ -1,0 +1,51 @@
+"""Carrying out a plan, so that the graph follows its folders."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from kgbuilder.errors import ConfigurationError, KGBuilderError
+from kgbuilder.extraction.pipeline import Pipeline
+from kgbuilder.ingestion.plan import Plan, has_gone
+from kgbuilder.ingestion.run import Run
+from kgbuilder.reading.files import Listing
+from kgbuilder.records import digest
+
+
+def carry_out(plan: Plan, listing: Listing, run: Run, pipeline: Pipeline) -> None:
+    """Removal comes last, so that what has only moved to another file keeps its ids and its cached replies."""
+    run.report.unchanged, run.report.postponed = plan.unchanged, len(plan.postponed)
+    run.report.skipped = listing.skipped
+    run.report.failures += plan.failures
+    run.forget_failures(listing, names=plan.files)
+    for name in plan.postponed:  # It is not tried again, so its failure stands.
+        run.old_failures.pop(name, None)
+    run.rename(plan.rename, plan.files)
+    run.extract(plan.to_extract(listing), pipeline)
+    run.remove(plan.remove)
+    # Documents that failed, or were interrupted, left replies but were never stored.
+    unread = pipeline.meter.journal.documents() - plan.files.keys()
+    files = {name: run.old_failures.get(name, name) for name in unread}
+    run.forget_unstored([name for name, file in files.items() if file in listing.files or has_gone(file, listing)])
+
+
+@contextmanager
+def alone(paths: list[Path], project: str, home: Path) -> Iterator[None]:
+    """A second sync of the same paths would pay for the same calls. The lock ends with its process."""
+    folder = home.expanduser().resolve() / "locks"
+    lock = FileLock(folder / f"sync-{digest(project, sorted({str(path.resolve()) for path in paths}))}")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise KGBuilderError("Another sync of these paths is running. Try again when it has finished.") from None
+    except OSError as error:
+        raise ConfigurationError(
+            f"Cannot write in {folder}: {error.strerror}. Set KGBUILDER_HOME to a writable folder with free space."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
