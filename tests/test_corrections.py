@@ -255,7 +255,7 @@ def test_reembedding_changes_only_vectors_and_survives_interruption(own_project,
         patch.setattr(Embedder, "embed", lambda self, texts: embed(self, texts) if "Ann Lee" not in texts else 1 / 0)
         with pytest.raises(ZeroDivisionError):
             firms.reembed(model)
-    with pytest.raises(KGBuilderError, match="only partly embedded"):
+    with pytest.raises(KGBuilderError, match="reembed` has not finished"):
         firms.load([job("d", "Cy Ng", "Acme")])
     assert firms.reembed() == 7
     assert visible(firms) == before

@@ -44,7 +44,7 @@ def test_processes_share_the_cache(endpoint, notes):
 
 def test_a_damaged_cache_is_named(endpoint):
     write(".kgbuilder/journal.sqlite", "This is no database. " * 99)
-    with pytest.raises(KGBuilderError, match=r"chat\.sqlite.*may be deleted"):
+    with pytest.raises(KGBuilderError, match=r"journal\.sqlite.*may be deleted"):
         extract(FACT)
 
 

@@ -82,14 +82,14 @@ def test_a_renamed_file_keeps_its_ids_decisions_and_cache(endpoint, graph):
 
 @pytest.mark.parametrize("harm", ["empty", "missing", "unmounted", "blank"])
 def test_a_folder_that_cannot_be_seen_keeps_its_documents(endpoint, graph, harm):
-    write("share/a.md", ANN), Path("n").mkdir(), Path("n/link").symlink_to("../share")
+    write("share/a.md", ANN), Path("n").mkdir(), Path("n/Cafe\u0301").symlink_to("../share")
     graph.sync("n")
     if harm == "unmounted":
         write("n/b.md", "Nothing."), shutil.rmtree("share")
     elif harm == "blank":
         write("share/a.md", "")
     else:
-        Path("n/link").unlink()
+        Path("n/Cafe\u0301").unlink()
     if harm == "missing":
         Path("n").rmdir()
     assert run("sync", "n").returncode == {"missing": 2, "unmounted": 0}.get(harm, 1)
@@ -102,14 +102,17 @@ def test_a_folder_that_cannot_be_seen_keeps_its_documents(endpoint, graph, harm)
 
 
 def test_sync_takes_only_real_paths(project):
-    assert [run("sync", path).returncode for path in ("-", "")] == [2, 2]
+    Path("unmounted").symlink_to("nowhere")
+    assert [run("sync", path).returncode for path in ("-", "", "unmounted")] == [2, 2, 2]
+    assert run("sync", ".", "--cron", "@daily", "--schema", "absent.yaml").returncode == 2
 
 
 def test_lines_of_jsonl_are_followed_unless_one_is_unreadable(endpoint, graph):
     write("n/a.jsonl", lines(x=ANN, y=BOB, z="Nothing."))
     graph.sync("n")
-    write("n/a.jsonl", lines(x=ANN) + "\n{broken")
-    assert (graph.sync("n").removed, ids(graph)) == (0, ["x", "y", "z"])
+    for text in (lines(x=ANN) + "\n{broken", "\n"):
+        write("n/a.jsonl", text)
+        assert (graph.sync("n", allow_empty=True).removed, ids(graph)) == (0, ["x", "y", "z"])
     write("n/a.jsonl", lines(x=ANN)), write("n/b.jsonl", lines(y=BOB))
     report = graph.sync("n")
     assert (report.renamed, report.removed, graph.status()["failures"]) == (1, 1, [])
@@ -117,14 +120,32 @@ def test_lines_of_jsonl_are_followed_unless_one_is_unreadable(endpoint, graph):
 
 
 @pytest.mark.parametrize("name", ["bad.md", "bad.jsonl"])
-def test_a_document_that_was_never_stored_leaves_nothing_when_it_goes(endpoint, graph, name):
+@pytest.mark.parametrize("by_command", [False, True])
+def test_a_document_that_was_never_stored_leaves_nothing_when_it_goes(endpoint, graph, name, by_command):
     endpoint.answer(relate=Fault(400))
     write("n/fine.md", "Nothing."), write(f"n/{name}", lines(x=BOB))
     assert len(graph.sync("n").failures) == 1
     assert b"Zenith" in cache()
     Path(f"n/{name}").unlink()
-    graph.sync("n")
+    graph.delete(f"n/{name}") if by_command else graph.sync("n")
     assert (graph.status()["failures"], b"Zenith" in cache()) == ([], False)
+
+
+def test_removal_waits_for_what_replaces_it_and_spares_what_came_back(endpoint, graph):
+    write("n/old/a.md", ANN), write("n/b.md", BOB)
+    graph.sync("n")
+    shutil.rmtree("n"), write("n/new/a.md", f"{ANN} Really.")
+    with KnowledgeGraph(max_tokens=1) as poor:
+        assert poor.sync("n").removed == 0
+    endpoint.answer(route=lambda _: write("n/b.md", BOB) and Fault(400))
+    assert graph.sync("n").removed == 0
+    endpoint.answer()
+    assert (graph.sync("n").removed, ids(graph)) == (1, ["n/b.md", "n/new/a.md"])
+
+
+def test_an_id_that_two_files_claim_stays_with_the_first(endpoint, graph):
+    write("n/a.jsonl", lines(x=ANN)), write("n/b.jsonl", lines(x=BOB, y="Nothing."))
+    assert (len(graph.sync("n").failures), facts(graph)) == (1, [("Ann Lee", "WORKS_FOR", "Acme Mills")])
 
 
 def test_stale_documents_are_shown_and_refreshed_within_a_cap(endpoint, graph, monkeypatch):
@@ -212,11 +233,13 @@ def test_deleting_leaves_no_residue(endpoint, graph):
     assert [row["label"] for row in left] == ["KgProject", "KgRun", "KgSource"]
 
 
-@pytest.mark.parametrize("leaves", ["deleted", "edited"])
+@pytest.mark.parametrize("leaves", ["deleted", "edited", "moved"])
 def test_a_rejection_outlasts_the_document_in_which_it_was_made(endpoint, graph, leaves):
     graph.sync(write("n/a.md", ANN).parent)
     graph.reject_fact("Ann Lee", "WORKS_FOR", "Acme Mills")
-    graph.sync(write("n/b.md", f"They say that {ANN}").parent)
+    write("n/b.md", f"They say that {ANN}")
+    if leaves != "moved":
+        graph.sync("n")
     Path("n/a.md").unlink() if leaves == "deleted" else write("n/a.md", "Nothing.")
     assert (graph.sync("n").facts_added, facts(graph)) == (0, [])
     graph.reject_fact("Ann Lee", "WORKS_FOR", "Acme Mills", undo=True)

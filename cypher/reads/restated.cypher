@@ -1,13 +1,13 @@
-// Other documents' statements of the facts that were rejected in these.
-UNWIND $ids AS id
-MATCH (one)-[rejected:KG_STATES {kg_project: $project, document: id}]->(other) WHERE rejected.rejected
-MATCH (one)-[:KG_OF]->(source), (other)-[:KG_OF]->(target)
-UNWIND [(source)<-[:KG_OF]-(variant) | variant] AS first
-UNWIND [(target)<-[:KG_OF]-(variant) | variant] AS second
-CALL (first, second, rejected) {
-  MATCH (first)-[states:KG_STATES]-(second)
-  WHERE states.type = rejected.type AND (startNode(states) = first OR states.symmetric OR rejected.symmetric)
+// The statements of these facts that are not rejected.
+UNWIND $rows AS row
+MATCH (source:Entity {kg_project: $project, id: row.source})
+MATCH (target:Entity {kg_project: $project, id: row.target})
+UNWIND [(source)<-[:KG_OF]-(variant) | variant] AS one
+UNWIND [(target)<-[:KG_OF]-(variant) | variant] AS other
+CALL (one, other, row) {
+  MATCH (one)-[states:KG_STATES]-(other)
+  WHERE states.type = row.type AND (startNode(states) = one OR states.symmetric OR row.symmetric)
   RETURN states
 }
-WITH states WHERE states.rejected IS NULL AND NOT states.document IN $leaving
+WITH states WHERE states.rejected IS NULL
 RETURN states.document AS document, collect(DISTINCT states.position) AS positions

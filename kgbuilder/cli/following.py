@@ -69,7 +69,9 @@ def sync(
         raise ConfigurationError("--dry-run prints one plan. Give it without --cron.")
     from kgbuilder.cli.schedule import repeat
 
-    KnowledgeGraph(**{**settings, **(trial or {})})  # A wrong setting must not wait for the night.
+    # A wrong setting must not wait for the night: extracting nothing checks the model, its key and the schema.
+    list(KnowledgeGraph(**settings).extract())
+    KnowledgeGraph(**{**settings, **(trial or {})})
     for path in paths:
         if not Path(path).exists():
             warn(f"Warning: {path} does not exist. Runs will fail until it does.")

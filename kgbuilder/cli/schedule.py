@@ -24,9 +24,15 @@ def next_time(expression: str, after: datetime) -> datetime:
 
 def repeat(job: Callable[[], object], expression: str) -> None:
     """Until SIGTERM or Ctrl-C. The next time is chosen when a run has ended, so runs never overlap."""
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signals: list[int] = []
+
+    def interrupt(number: int, _: object) -> None:
+        signals.append(number)  # An error while the run winds down would hide the interruption.
+        raise KeyboardInterrupt
+
+    before = {number: signal.signal(number, interrupt) for number in (signal.SIGTERM, signal.SIGINT)}
     try:
-        while True:
+        while not signals:
             due = next_time(expression, datetime.now(tzlocal()))
             warn(f"Next run: {due:%Y-%m-%d %H:%M:%S %Z}")
             # In short steps, since the machine may be suspended or its clock set.
@@ -37,6 +43,8 @@ def repeat(job: Callable[[], object], expression: str) -> None:
             except Exception as error:  # The next run may find the fault mended.
                 warn(f"The run failed: {error if isinstance(error, KGBuilderError | OSError) else repr(error)}")
     except KeyboardInterrupt:
-        warn("Stopped.")
+        pass
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)
+    warn("Stopped.")

@@ -28,8 +28,6 @@ def fingerprint(choice: Choice, schema: Schema) -> Fingerprint:
 
 
 def why_stale(stored: Fingerprint, present: Fingerprint) -> str:
-    if not stored:
-        return "it was loaded, not extracted"
     # A local model has no prompts, and its name says enough.
     changed = (key for key in present if stored.get(key, present[key]) != present[key])
     return "; ".join(f"{key}: {stored[key]} -> {present[key]}" for key in changed) or "its fingerprint is incomplete"

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from kgbuilder.extraction.fingerprint import Fingerprint, why_stale
 from kgbuilder.extraction.pipeline import Pipeline
-from kgbuilder.reading.files import Listing, file_of, path_of
+from kgbuilder.reading.files import Listing, file_of, lineage, path_of
 from kgbuilder.reading.formats import read_file
 from kgbuilder.reading.inputs import read_documents
 from kgbuilder.records import Document, Failure
@@ -29,7 +29,7 @@ class Plan:
     postponed: dict[str, str] = field(default_factory=dict)
     # The stored id, by the new one. A line that has moved to another JSONL file keeps its id.
     rename: dict[str, str] = field(default_factory=dict)
-    remove: list[str] = field(default_factory=list)
+    remove: dict[str, Version] = field(default_factory=dict)
     unchanged: int = 0
     failures: list[Failure] = field(default_factory=list)
     # The file of each document that was read.
@@ -38,10 +38,10 @@ class Plan:
     def to_extract(self, listing: Listing) -> Iterator[Document | Failure]:
         """Read again, since a plan holds no text. Stale documents come last: the graph has those already."""
         for names in ([*self.add, *self.replace], list(self.refresh)):
-            wanted = set(names)
-            for file in dict.fromkeys(self.files[name] for name in names):
+            wanted = {name: self.files[name] for name in names}
+            for file in dict.fromkeys(wanted.values()):
                 for item in read_file(listing.files[file], file):
-                    if item.document == file if isinstance(item, Failure) else item.id in wanted:
+                    if item.document == file if isinstance(item, Failure) else wanted.get(item.id) == file:
                         yield item
 
     def described(self) -> dict[str, Any]:
@@ -49,8 +49,10 @@ class Plan:
             "add": self.add,
             "replace": self.replace,
             "refresh": [{"document": name, "reason": reason} for name, reason in self.refresh.items()],
-            "rename": [{"document": old, "to": new} for new, old in self.rename.items()],
-            "remove": self.remove,
+            "rename": [
+                {"document": old, "to": self.files[new] if new == old else new} for new, old in self.rename.items()
+            ],
+            "remove": sorted(self.remove),
             "postponed": len(self.postponed),
             "unchanged": self.unchanged,
             "failures": [failure.model_dump() for failure in self.failures],
@@ -103,6 +105,7 @@ def plan_sync(listing: Listing, project: Project, present: Fingerprint, max_stal
                 plan.rename[document.id] = document.id
 
     gone = _gone(listing, project, plan)
+    plan.remove = gone = gone if allow_empty else _outside_empty_folders(gone, listing, plan)
     twins = defaultdict(list)
     for name in sorted(gone, reverse=True):
         twins[gone[name].content_hash].append(name)
@@ -112,11 +115,10 @@ def plan_sync(listing: Listing, project: Project, present: Fingerprint, max_stal
             kept[name] = gone.pop(plan.rename[name]).fingerprint
         else:
             plan.add.append(name)
-    plan.remove = sorted(gone if allow_empty else _outside_empty_folders(gone, listing, plan))
 
     # Documents that keep failing must not use up every run's share.
     failed = {failure.document for failure in project.failures()}
-    stale = sorted((name for name in kept if kept[name] != present), key=failed.__contains__)
+    stale = sorted((name for name in kept if kept[name] not in ({}, present)), key=failed.__contains__)
     plan.refresh, plan.postponed = (
         {name: why_stale(kept[name], present) for name in names} for names in (stale[:max_stale], stale[max_stale:])
     )
@@ -151,13 +153,12 @@ def estimate(listing: Listing, others: list[Any], project: Project, pipeline: Pi
 def has_gone(file: str, listing: Listing) -> bool:
     """Whether it lay under the given paths and is certainly no longer there. What cannot be seen has not gone."""
     path = path_of(file, listing.sources)
-    if not path or file in listing.files or not listing.covers(path):
+    if not path or file in listing.files or not listing.covers(path) or listing.cannot_see(path):
         return False
     try:
         path.lstat()
     except (FileNotFoundError, NotADirectoryError):
-        # A link that leads nowhere is often a share that is not mounted.
-        return not any(folder.is_symlink() and not folder.exists() for folder in path.parents)
+        return True
     except OSError:
         return False
     return listing.holds_under_another_name(path)
@@ -175,14 +176,14 @@ def _gone(listing: Listing, project: Project, plan: Plan) -> dict[str, Version]:
     }
 
 
-def _outside_empty_folders(gone: dict[str, Version], listing: Listing, plan: Plan) -> set[str]:
+def _outside_empty_folders(gone: dict[str, Version], listing: Listing, plan: Plan) -> dict[str, Version]:
     def folders(files: Iterable[Path | None]) -> set[Path]:
-        return {place for path in files if path for place in (path, *path.parents)}
+        return {place for path in files if path for place in lineage(path)}
 
     filled = folders(listing.files[file] for file in plan.files.values()) if gone else set()
-    empty = set(listing.paths) - filled
+    empty = {lineage(path)[0] for path in listing.paths} - filled
     spared = {name: folders([path_of(str(v.file), listing.sources)]) & empty for name, v in gone.items()}
     for path, count in sorted(Counter(path for paths in spared.values() for path in paths).items()):
         message = f"It is empty, so its {count} documents were kept. If they have gone, sync with --allow-empty."
         plan.failures.append(Failure(document=str(path), message=message))
-    return {name for name, paths in spared.items() if not paths}
+    return {name: gone[name] for name, paths in spared.items() if not paths}

@@ -4,13 +4,19 @@ from collections.abc import Collection
 
 from kgbuilder.identity.decisions import Rejection, every
 from kgbuilder.ingestion.readings import decisions_of, reading_of
+from kgbuilder.store.database import Row
 from kgbuilder.store.transaction import StoredDocument, Transaction
 
 
-def hand_over(leaving: Collection[str], graph: Transaction) -> list[StoredDocument]:
-    """Reject the same facts in the other documents that have stated them since, and return those documents."""
-    decided = [name for name, decisions in decisions_of(leaving, graph).items() if decisions.rejected]
-    rows = graph.read("restated", ids=decided, leaving=list(leaving)) if decided else []
+def rejected_in(ids: Collection[str], graph: Transaction) -> list[Row]:
+    """The facts that were rejected in these documents, by their entities."""
+    decided = list(graph.decisions(ids))
+    return graph.read("rejected_facts", ids=decided) if decided else []
+
+
+def hand_over(rejected: list[Row], graph: Transaction) -> list[StoredDocument]:
+    """Reject these facts in the documents that state them now, and return those documents."""
+    rows = graph.read("restated", rows=rejected) if rejected else []
     positions = {row["document"]: row["positions"] for row in rows}
     heirs, decisions = graph.documents(positions), decisions_of(positions, graph)
     for heir in heirs:

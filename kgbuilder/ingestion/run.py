@@ -133,7 +133,7 @@ class Run:
         """Each is the id of a document, or of a JSONL file."""
         wanted, cached = list(dict.fromkeys(names)), self._journal.documents()
         found = {row["name"]: row["ids"] for row in self.project.read("documents_called", names=wanted)}
-        self.forget_unstored([name for name in wanted if name not in found])
+        self.forget_unstored([*wanted, *(name for name, file in self.old_failures.items() if file in wanted)])
         self.remove(sorted({name for ids in found.values() for name in ids}))
         self._seen.update(wanted)
         self._remember_failures()

@@ -24,11 +24,26 @@ def carry_out(plan: Plan, listing: Listing, run: Run, pipeline: Pipeline) -> Non
         run.old_failures.pop(name, None)
     run.rename(plan.rename, plan.files)
     run.extract(plan.to_extract(listing), pipeline)
-    run.remove(plan.remove)
+    run.remove(_still_gone(plan, listing, run))
     # Documents that failed, or were interrupted, left replies but were never stored.
     unread = pipeline.meter.journal.documents() - plan.files.keys()
     files = {name: run.old_failures.get(name, name) for name in unread}
     run.forget_unstored([name for name, file in files.items() if file in listing.files or has_gone(file, listing)])
+
+
+def _still_gone(plan: Plan, listing: Listing, run: Run) -> list[str]:
+    """The plan may be hours old by now. And what was moved and edited must be stored before its old version goes."""
+    stored, report = run.project.versions(list(plan.remove)), run.report
+    unstored = {Path(name).name for name in {failure.document for failure in report.failures}.intersection(plan.add)}
+    gone = [
+        name
+        for name, old in sorted(plan.remove.items())
+        if stored.get(name) == old and (old.file in listing.files or has_gone(str(old.file), listing))
+    ]
+    waiting = {name for name in gone if report.stopped or Path(name).name in unstored}
+    if waiting:
+        report.warnings.insert(0, f"{len(waiting)} documents that have gone stay until the new ones are stored.")
+    return [name for name in gone if name not in waiting]
 
 
 @contextmanager

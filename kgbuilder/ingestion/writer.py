@@ -1,7 +1,7 @@
 """The second half of the pipeline: link, then write, in one transaction under the project's lock."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -15,7 +15,7 @@ from kgbuilder.identity.linking import Linked, link, linked_members
 from kgbuilder.identity.variants import Variant
 from kgbuilder.ingestion.derive import entity_row, fact_rows
 from kgbuilder.ingestion.readings import decisions_of, reading_of
-from kgbuilder.ingestion.rejections import hand_over
+from kgbuilder.ingestion.rejections import hand_over, rejected_in
 from kgbuilder.ingestion.rows import Prepared, reading_row
 from kgbuilder.models.embeddings import Embedder
 from kgbuilder.store.database import Row
@@ -54,6 +54,14 @@ class Writer:
     rules: Rules
 
     def apply(self, change: Change, graph: Transaction) -> Outcome:
+        rejected = rejected_in([*change.removed, *(item.document.record.id for item in change.added)], graph)
+        outcome = self._derive(change, graph)
+        if heirs := hand_over(rejected, graph):
+            gone = self._derive(Change(revised=heirs), graph).retracted_facts
+            return replace(outcome, retracted_facts=outcome.retracted_facts + gone)
+        return outcome
+
+    def _derive(self, change: Change, graph: Transaction) -> Outcome:
         with tracing_context(enabled=False):  # LangSmith would be sent the documents.
             outcome: Outcome = _pipeline().invoke(_State(change, graph, self))["outcome"]
         return outcome
@@ -77,9 +85,7 @@ def _pipeline() -> CompiledStateGraph[_State]:
 
 def _link(state: _State) -> dict[str, Any]:
     change, graph = state.change, state.graph
-    added = [item.document for item in change.added]
-    leaving = {*change.removed, *(document.record.id for document in added)} - change.renamed.keys()
-    documents = added + change.revised + hand_over(leaving, graph)
+    documents = [item.document for item in change.added] + change.revised
     moved = graph.decisions(list(change.renamed.values()))
     graph.set_decisions(dict.fromkeys([*change.removed, *moved], "{}"))
     graph.set_decisions({new: moved[old] for new, old in change.renamed.items() if old in moved})

@@ -19,10 +19,15 @@ class Listing:
     sources: dict[str, Path] = field(default_factory=dict)
     skipped: list[str] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
+    # Folders that cannot be listed, and links that lead nowhere, as to a share that is not mounted.
+    unseen: set[Path] = field(default_factory=set)
 
     def covers(self, path: Path) -> bool:
         """Whether it is one of the given paths, or lies under one."""
-        return not self._given.isdisjoint((path, *path.parents))
+        return not self._given.isdisjoint(lineage(path))
+
+    def cannot_see(self, path: Path) -> bool:
+        return not self.unseen.isdisjoint(lineage(path))
 
     def holds_under_another_name(self, path: Path) -> bool:
         """As after a change of case, where the file system ignores case."""
@@ -30,7 +35,7 @@ class Listing:
 
     @cached_property
     def _given(self) -> set[Path]:
-        return set(self.paths)
+        return {lineage(path)[0] for path in self.paths}
 
     @cached_property
     def _real_paths(self) -> set[str]:
@@ -39,7 +44,8 @@ class Listing:
 
 def require_paths(paths: list[Path]) -> None:
     for path in paths:
-        if not os.path.lexists(path):
+        # A link to a missing file is one failure among the files around it; a link to a missing folder is not.
+        if not (os.path.lexists(path) if path.suffix.lower() in SUFFIXES else os.access(path, os.F_OK)):
             raise ConfigurationError(f"{path} does not exist. Give the path of a file or folder.")
 
 
@@ -71,6 +77,12 @@ def path_of(file_id: str, sources: dict[str, Path]) -> Path | None:
     return sources[name] / rest if name in sources else None
 
 
+def lineage(path: Path) -> list[Path]:
+    """It and the folders above it, spelt as in ids."""
+    plain = Path(_printable(str(path)))
+    return [plain, *plain.parents]
+
+
 def file_of(place: str) -> str:
     """A failure may name a line too."""
     return re.sub(r":\d+$", "", place)
@@ -97,6 +109,7 @@ def _walk(folder: Path, home: Path, listing: Listing) -> list[Path]:
     def unreadable(error: OSError) -> None:
         message = f"Cannot list it: {error.strerror}. Check the folder's permissions."
         listing.failures.append(Failure(document=_printable(error.filename), message=message))
+        listing.unseen.add(lineage(Path(error.filename))[0])
 
     files = []
     visited = {home, folder}
@@ -114,4 +127,6 @@ def _walk(folder: Path, home: Path, listing: Listing) -> list[Path]:
                 files.append(path)
             else:
                 listing.skipped.append(_printable(str(path)))
+                if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises where permission is lacking.
+                    listing.unseen.add(lineage(path)[0])
     return files

@@ -27,10 +27,10 @@ def read_file(path: Path, file_id: str) -> Iterator[Document | Failure]:
         with path.open("rb") as stream:
             if path.suffix.lower() in TEXT_SUFFIXES:
                 yield make_document(file_id, read_text(stream), file=file_id)
-            elif not stream.peek(1):
-                raise DocumentError(EMPTY)
             else:
-                yield from _json_lines(stream, file_id, lambda row: _row_document(row, file_id))
+                rows = _json_lines(stream, file_id, lambda row: _row_document(row, file_id))
+                yield next(rows, Failure(document=file_id, message=EMPTY))
+                yield from rows
     except OSError as error:
         yield Failure(document=file_id, message=f"Cannot read it: {error.strerror}. Check the file's permissions.")
     except DocumentError as error:
