@@ -2,10 +2,11 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from kgbuilder.answering.results import Answer, Assessment, Chunk, Draft, Precheck, Solutions
 from kgbuilder.curation.lookup import describe, doubtful_pairs, find_entity
 from kgbuilder.errors import ConfigurationError, DocumentError
 from kgbuilder.extraction.fingerprint import fingerprint, why_stale
@@ -30,6 +31,7 @@ from kgbuilder.workspace import Workspace
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
+    from langchain_core.tools import BaseTool
 
     from kgbuilder.curation.corrections import Corrections
 
@@ -37,6 +39,7 @@ T = TypeVar("T")
 PathLike = str | os.PathLike[str]
 # A pipeline mode, or settings that differ from the graph's own.
 Configuration = str | Mapping[str, Any]
+Metadata = Mapping[str, Any] | None
 
 
 class KnowledgeGraph:
@@ -236,11 +239,110 @@ class KnowledgeGraph:
         migrate(self._space.database)
         return project.reembed(embedder.embed, dimensions)
 
-    def evaluate(self, labels: PathLike) -> dict[str, Any]:
-        """Score the graph's identity against a JSONL file that says what each mention really names."""
-        from kgbuilder.evaluation.identity import Labels, identity_scores
+    def search(
+        self, question: str, *, documents: Sequence[str] = (), metadata: Metadata = None, walk: bool = True
+    ) -> list[Chunk]:
+        """The chunks that bear on a question, best first. No chat model is called."""
+        from kgbuilder.answering.retrieval.retriever import Retriever
 
-        return {"identity": identity_scores(read_record_input(labels, Labels), self.export())}
+        retriever = Retriever(self._space.project(), documents, metadata)
+        return retriever.search(question, self._settings.search_limit, through_graph=walk)
+
+    def ask(
+        self,
+        question: str,
+        *,
+        mode: str = "rag",
+        tools: "Iterable[BaseTool]" = (),
+        documents: Sequence[str] = (),
+        metadata: Metadata = None,
+    ) -> Answer:
+        """A cited answer, or the gaps that prevent one."""
+        from kgbuilder.answering.desk import State
+        from kgbuilder.asking import answerer, checked, open_desk
+
+        with open_desk(self._space, "ask", documents, metadata) as desk:
+            return answerer(self._space, desk, mode, tools)(State(checked(question)))
+
+    def chat(
+        self,
+        message: str,
+        *,
+        conversation: str | None = None,
+        mode: str = "agent",
+        tools: "Iterable[BaseTool]" = (),
+        documents: Sequence[str] = (),
+        metadata: Metadata = None,
+    ) -> Answer:
+        """As `ask`, within a conversation that is kept. Pass the answer's `conversation` to go on with it."""
+        from kgbuilder.asking import answerer, converse, open_desk
+
+        with open_desk(self._space, "chat", documents, metadata) as desk:
+            return converse(self._space, answerer(self._space, desk, mode, tools), message, conversation)
+
+    def conversations(self) -> list[dict[str, Any]]:
+        """Each with its `id` and `turns`."""
+        return [{"id": name, "turns": turns} for name, turns in self._space.journal.conversations().items()]
+
+    def precheck(self, question: str, *, documents: Sequence[str] = (), metadata: Metadata = None) -> Precheck:
+        """How well the documents cover a question or requirement, from 0 to 100."""
+        from kgbuilder.answering.workflows.precheck import precheck
+        from kgbuilder.asking import checked, open_desk
+
+        with open_desk(self._space, "precheck", documents, metadata) as desk:
+            return precheck(desk, checked(question))
+
+    def assess(self, text: str, *, documents: Sequence[str] = (), metadata: Metadata = None) -> Assessment:
+        """The claims and obligations of a text, each labelled by the graph's evidence, and the overall risk."""
+        from kgbuilder.answering.workflows.assess import assess
+        from kgbuilder.asking import open_desk
+
+        with open_desk(self._space, "assess", documents, metadata) as desk:
+            return assess(desk, text)
+
+    def draft(
+        self, subject: str, *, type: str = "brief", documents: Sequence[str] = (), metadata: Metadata = None
+    ) -> Draft:
+        """Cited blocks of text. Needs a chat model."""
+        from kgbuilder.answering.workflows.draft import draft
+        from kgbuilder.asking import checked, open_desk
+
+        with open_desk(self._space, "draft", documents, metadata) as desk:
+            return draft(desk, checked(subject), type)
+
+    def solve(self, issue: str, *, documents: Sequence[str] = (), metadata: Metadata = None) -> Solutions:
+        """Cited solutions to an issue. Needs a chat model."""
+        from kgbuilder.answering.workflows.solve import solve
+        from kgbuilder.asking import checked, open_desk
+
+        with open_desk(self._space, "solve", documents, metadata) as desk:
+            return solve(desk, checked(issue))
+
+    def evaluate(
+        self,
+        labels: PathLike,
+        *,
+        mode: str = "rag",
+        subset: int | None = None,
+        judge: str = "local",
+        against: PathLike | None = None,
+        send: str | None = None,
+    ) -> dict[str, Any]:
+        """Scores under `answers`, `extraction` or `identity`, whichever the labels are for."""
+        from kgbuilder.evaluation.files import kind_of, saved_results
+
+        if (kind := kind_of(labels)) == "identity":
+            from kgbuilder.evaluation.identity import Labels, identity_scores
+
+            return {kind: identity_scores(read_record_input(labels, Labels), self.export())}
+        if kind == "extraction":
+            from kgbuilder.trials import evaluate_extraction
+
+            return {kind: evaluate_extraction(self._space, labels)}
+        from kgbuilder.asking import evaluate_questions
+
+        earlier = saved_results(against) if against else None
+        return {kind: evaluate_questions(self._space, labels, mode, subset, judge, earlier, send)}
 
     def query(self, cypher: str, parameters: dict[str, Any] | None = None) -> list[dict[str, Any]]:
         """Read-only Cypher over the whole database. `$project` is this project's name."""

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections import Counter
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -22,10 +23,19 @@ Span = tuple[int, int]
 Properties = dict[str, JsonValue]
 
 MAX_CHARACTERS = 20_000_000
+MAX_TAG = 300
 
 
 def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def tags(metadata: Mapping[str, Any]) -> list[str]:
+    """`key=value` for each value, or each item of a list, in the form that a search's filter compares."""
+    values = (
+        (key, item) for key, value in metadata.items() for item in (value if isinstance(value, list) else [value])
+    )
+    return sorted({f"{key}={v if isinstance(v, str) else json.dumps(v, default=str)}"[:MAX_TAG] for key, v in values})
 
 
 def _iso(text: str) -> str:

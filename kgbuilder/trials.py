@@ -1,4 +1,4 @@
-"""Trying another configuration without touching the graph: `compare`, and a shadow beside a real run."""
+"""Trying a configuration without touching the graph: `compare`, `eval`, and a shadow."""
 
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
@@ -6,9 +6,10 @@ from typing import Any, TypeAlias
 
 from kgbuilder.errors import ConfigurationError, KGBuilderError
 from kgbuilder.evaluation.comparison import Side, comparison
-from kgbuilder.evaluation.extraction import Labelled
+from kgbuilder.evaluation.extraction import Labelled, extraction_scores, usable
 from kgbuilder.extraction.pipeline import Pipeline
 from kgbuilder.ingestion.run import Run
+from kgbuilder.reading.inputs import Records, read_record_input
 from kgbuilder.records import Document, Failure
 from kgbuilder.workspace import Workspace
 
@@ -46,6 +47,15 @@ def compare(
             sides.append(Side.of(pipeline, pipeline.extract_all(given)))
     failures = {(failure.document, failure.message): failure.model_dump() for s in sides for failure in s.failures}
     return {**comparison(sides[0], sides[1], scored), "failures": list(failures.values())}
+
+
+def evaluate_extraction(workspace: Workspace, labels: Records) -> dict[str, Any]:
+    """The labels' texts are extracted anew. They are in no graph, so nothing of them is cached."""
+    gold = usable(read_record_input(labels, Labelled))
+    with configured(workspace, {}, cache=False).pipeline("eval") as pipeline:
+        side = Side.of(pipeline, pipeline.extract_all(record.document() for record in gold))
+    failures = [failure.model_dump() for failure in side.failures]
+    return {"documents": len(gold), **extraction_scores(gold, side.records, pipeline.schema), "failures": failures}
 
 
 def shadow_of(workspace: Workspace, configuration: Configuration | None) -> Callable[[Run, Pipeline], None]:

@@ -62,7 +62,7 @@ class Workspace:
         from kgbuilder.ingestion.writer import Writer
         from kgbuilder.models.embeddings import Embedder
 
-        project.check_writable()
+        project.check_usable()
         migrate(self.database)
         settings = self.settings
         rules = Rules(settings.identity_same, settings.identity_review, settings.identity_neighbours)

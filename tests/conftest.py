@@ -10,6 +10,7 @@ from kgbuilder import KnowledgeGraph
 from kgbuilder.store.managed.jars import NEO4J_VERSION
 from kgbuilder.store.managed.server import ManagedServer
 from tests.endpoint import Endpoint
+from tests.helpers import record
 
 settings.register_profile(
     "quick",
@@ -25,6 +26,7 @@ USER_SETTINGS = ("NEO4J_", "KGBUILDER_", "LANGGRAPH_", "EXTRACTION_", "LANGSMITH
 PROVIDERS = ("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "OLLAMA_")
 # The tests run in two processes, whose PyTorch threads would otherwise fight over the cores.
 os.environ["OMP_NUM_THREADS"] = "1"
+OTHER_FILMS = ["Blue Hour", "Dry Season", "The Long Field", "Night Ferry"]
 MIRROR = os.environ.get("KGBUILDER_MAVEN_MIRROR")
 
 
@@ -104,6 +106,34 @@ def endpoint(monkeypatch, isolated):
         monkeypatch.setenv("OPENAI_BASE_URL", f"{endpoint.url}/v1")
         monkeypatch.setenv("OPENAI_API_KEY", "test")
         yield endpoint
+
+
+@pytest.fixture
+def library(graph):
+    """A few documents with facts. Only the graph leads from the film to its director's birthplace."""
+    film = {"Salt Harbour": "Work", "Ines Varga": "Person"}
+    person = {"Ines Varga": "Person", "Szeged": "Location"}
+    town = {"Szeged": "Location", "Tisza": "Location"}
+    contract = "Terms.\fKestrel Ltd shall pay the rent monthly.\fWrite to mira@kestrel.example to end the lease.\f"
+    records = [
+        record(
+            "film",
+            "Salt Harbour is a 1998 film directed by Ines Varga.",
+            film,
+            [("Salt Harbour", "CREATED_BY", "Ines Varga")],
+        ),
+        record("varga", "Ines Varga first saw the light in Szeged.", person, [("Ines Varga", "BORN_IN", "Szeged")]),
+        record("town", "Szeged lies on the Tisza.", town, [("Szeged", "LOCATED_IN", "Tisza")]),
+        record(
+            "lease.pdf", contract, {"Kestrel Ltd": "Organization"}, metadata={"year": 2020, "tags": ["law", "rent"]}
+        ),
+        *(
+            record(f"noise{n}", f"The director of the film {name} was born in Oslo.", {})
+            for n, name in enumerate(OTHER_FILMS)
+        ),
+    ]
+    assert not graph.load(records).failures
+    return graph
 
 
 @pytest.fixture

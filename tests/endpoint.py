@@ -6,11 +6,19 @@ import json
 import re
 import threading
 import time
+import uuid
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from kgbuilder.models.chat.prompts import load_prompts
+
+QUESTION_PROMPTS = {
+    name: prompt.text
+    for name, prompt in load_prompts(None).items()
+    if not name.startswith(("extract", "route", "relate", "single"))
+}
 # Each is known by a key of its data.
-STEPS = {"relation_types": "single_pass", "entities": "relate", "types": "extract"}
+STEPS = {"relation_types": "single_pass", "entities": "relate", "types": "extract", "subject": "draft"}
 
 
 def works_for_script(step, data):
@@ -45,6 +53,13 @@ class Ended:
 
     reason: str
     text: str = ""
+
+
+@dataclass
+class Calls:
+    """A reply that calls tools: each a name and its arguments."""
+
+    calls: list
 
 
 class Endpoint(ThreadingHTTPServer):
@@ -84,12 +99,16 @@ class Endpoint(ThreadingHTTPServer):
 
 
 class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.respond(200, b"{}")
+
     def do_POST(self):
         server = self.server
         raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         if not self.path.partition("?")[0].endswith(("/completions", "/messages", "Content", "/chat")):
             server.traces.append(gzip.decompress(raw) if self.headers["Content-Encoding"] == "gzip" else raw)
-            self.respond(200, b"")
+            made = dict.fromkeys(("id", "tenant_id"), str(uuid.uuid4())) | {"reference_dataset_id": None}
+            self.respond(200, json.dumps(made).encode() * ("json" in self.headers.get("Content-Type", "")))
             return
         request = json.loads(raw)
         is_structured = any(map(request.get, ("format", "response_format", "tools"))) or b"responseMime" in raw
@@ -97,10 +116,16 @@ class Handler(BaseHTTPRequestHandler):
             self.fail(Fault(400, "This feature is not supported."))
             return
         is_gemini = "contents" in request
-        data = json.loads(
-            request["contents"][-1]["parts"][0]["text"] if is_gemini else request["messages"][-1]["content"]
-        )
-        step = next((step for key, step in STEPS.items() if key in data), "route")
+        if is_gemini:
+            system, first = request["systemInstruction"]["parts"][0]["text"], request["contents"][0]["parts"][0]["text"]
+        else:
+            system = request.get("system") or request["messages"][0]["content"]
+            first = next(message["content"] for message in request["messages"] if message["role"] == "user")
+        data = json.loads(first)
+        step = next((name for name, text in QUESTION_PROMPTS.items() if system == text), None)
+        step = step or next((step for key, step in STEPS.items() if key in data), "route")
+        if step == "agent":
+            data["results"] = [json.loads(m["content"]) for m in request.get("messages", []) if m["role"] == "tool"]
         with server.lock:
             server.calls.append((step, data))
             server.bodies.append(json.dumps(request, ensure_ascii=False))
@@ -136,14 +161,18 @@ class Handler(BaseHTTPRequestHandler):
     def wrap(self, reply, request):
         """Each reply is said to have cost 100 tokens in and 20 out."""
         reason, reply = (reply.reason, reply.text) if isinstance(reply, Ended) else ("stop", reply)
+        calls, reply = (reply.calls, "") if isinstance(reply, Calls) else ([], reply)
+        ids = [f"call_{len(self.server.calls)}_{number}" for number in range(len(calls))]
         text = reply if isinstance(reply, str) else json.dumps(reply)
         message = {"role": "assistant", "content": text}
         if "generateContent" in self.path:
             ending = {"stop": "STOP", "length": "MAX_TOKENS", "refusal": "SAFETY"}[reason]
             usage = {"promptTokenCount": 100, "candidatesTokenCount": 20, "totalTokenCount": 120}
-            candidate = {"content": {"role": "model", "parts": [{"text": text}]}, "finishReason": ending}
+            parts = [{"functionCall": {"name": name, "args": given}} for name, given in calls] or [{"text": text}]
+            candidate = {"content": {"role": "model", "parts": parts}, "finishReason": ending}
             return {"candidates": [candidate], "usageMetadata": usage}
         if self.path.endswith("/api/chat"):
+            message["tool_calls"] = [{"function": {"name": name, "arguments": given}} for name, given in calls]
             ending = {"done": True, "done_reason": reason.replace("refusal", "stop")}
             return {"model": "scripted", "message": message, "prompt_eval_count": 100, "eval_count": 20, **ending}
         if "/v1/messages" in self.path:
@@ -151,10 +180,14 @@ class Handler(BaseHTTPRequestHandler):
             if request.get("tools") and isinstance(reply, dict):
                 block = {"type": "tool_use", "id": "t", "name": request["tools"][0]["name"], "input": reply}
             ending = {"stop": "end_turn", "length": "max_tokens", "refusal": "refusal"}[reason]
+            uses = [{"type": "tool_use", "id": i, "name": n, "input": a} for i, (n, a) in zip(ids, calls, strict=True)]
             more = {"usage": {"input_tokens": 100, "output_tokens": 20}, "stop_reason": ending}
-            return {**message, "id": "m", "type": "message", "model": "scripted", "content": [block], **more}
+            return {**message, "id": "m", "type": "message", "model": "scripted", "content": uses or [block], **more}
         if reason == "refusal":
             message, reason = {"role": "assistant", "content": None, "refusal": text}, "stop"
+        for number, (name, given) in zip(ids, calls, strict=True):
+            use = {"id": number, "type": "function", "function": {"name": name, "arguments": json.dumps(given)}}
+            message.setdefault("tool_calls", []).append(use)
         choices = [{"index": 0, "message": message, "finish_reason": reason}]
         usage = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120}
         return {"id": "c", "model": "scripted", "choices": choices, "usage": usage}

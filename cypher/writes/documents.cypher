@@ -6,7 +6,7 @@ WITH document, row
 CALL (document, row) {
   UNWIND row.chunks AS part
   CREATE (document)-[:HAS_CHUNK]->(chunk:Chunk {kg_project: $project})
-  SET chunk += part.properties
+  SET chunk += part.properties, chunk.{{terms}} = part.terms
   WITH chunk, part
   CALL db.create.setNodeVectorProperty(chunk, $property, part.vector)
 }

@@ -6,8 +6,8 @@ CALL (document) {
 }
 CALL (document) {
   MATCH (document)-[named:KG_NAMES]->()-[:KG_OF]->(entity)
-  UNWIND named.chunks AS chunk_id
-  WITH DISTINCT entity, chunk_id
+  UNWIND range(0, size(named.chunks) - 1) AS n
+  WITH entity, named.chunks[n] AS chunk_id, min(named.starts[n]) AS start, sum(named.counts[n]) AS count
   MATCH (chunk:Chunk {kg_project: $project, id: chunk_id})
-  CREATE (chunk)-[:MENTIONS]->(entity)
+  CREATE (chunk)-[:MENTIONS {start: start, count: count}]->(entity)
 }

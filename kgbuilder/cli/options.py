@@ -1,9 +1,11 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
+
+from kgbuilder.errors import ConfigurationError
 
 Paths = Annotated[list[str], Argument(metavar="PATH...", help="Files, folders, or - for standard input.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
@@ -20,6 +22,21 @@ Shadow = Annotated[
     list[str] | None,
     Option("--shadow", metavar="MODE", help="Also extract in this mode, or with KEY=VALUE, and only compare."),
 ]
+AnswerMode = Annotated[str, Option("--mode", help="`rag` retrieves once; `agent` lets a chat model use tools.")]
+Limit = Annotated[int | None, Option("--limit", help="How many chunks to retrieve.")]
+Documents = Annotated[list[str] | None, Option("--document", metavar="ID", help="Only this document, or folder.")]
+Metadata = Annotated[
+    list[str] | None, Option("--where", metavar="KEY=VALUE", help="Only documents with this metadata.")
+]
+
+
+def filters(documents: list[str] | None, metadata: list[str] | None) -> dict[str, Any]:
+    wanted: dict[str, list[str]] = {}
+    for key, is_pair, value in (item.partition("=") for item in metadata or ()):
+        if not is_pair:
+            raise ConfigurationError(f"Write --where as KEY=VALUE, not as {key!r}.")
+        wanted.setdefault(key, []).append(value)
+    return {"documents": documents or (), "metadata": wanted}
 
 
 def configuration(given: list[str] | None) -> dict[str, str] | None:

@@ -1,13 +1,12 @@
-"""`kgbuilder reembed` and `kgbuilder eval`."""
+"""`kgbuilder reembed`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from kgbuilder.api import KnowledgeGraph
 from kgbuilder.cli.options import Json, Project
-from kgbuilder.cli.terminal import progress, say, say_json, say_table, warn
+from kgbuilder.cli.terminal import progress, say, say_json
 
 app = typer.Typer()
 
@@ -27,21 +26,3 @@ def reembed(
         say_json({"vectors": count})
     else:
         say(f"Vectors replaced: {count}.")
-
-
-@app.command("eval")
-def evaluate(
-    labels: Annotated[Path, typer.Argument(help="A JSONL file that says what each mention really names.")],
-    project: Project = None,
-    as_json: Json = False,
-) -> None:
-    """Score the graph's identity against labels."""
-    with KnowledgeGraph(project=project) as graph:
-        scores = graph.evaluate(labels)
-    identity = scores["identity"]
-    if identity["missing_documents"]:
-        warn(f"Warning: {identity['missing_documents']} labelled documents are not in the project.")
-    if as_json:
-        say_json(scores)
-    else:
-        say_table([{"": "B-cubed", **identity["b_cubed"]}, {"": "alias pairs", **identity["alias_pairs"]}])

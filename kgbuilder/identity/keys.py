@@ -6,10 +6,18 @@ from kgbuilder.identity.variants import Variant
 from kgbuilder.names import name_key
 from kgbuilder.records import digest
 from kgbuilder.schema import VALUE_TYPES
+from kgbuilder.terms import plain_words
 
 
 def held_keys(variant: Variant) -> list[str]:
-    return sorted({digest(held, text) for held, _, text in _keys(variant)})
+    called = {key for name in (variant.name, *variant.aliases) if (key := called_key(plain_words(name)))}
+    return sorted(called | {digest(held, text) for held, _, text in _keys(variant)})
+
+
+def called_key(words: list[str]) -> str | None:
+    """By this one a question finds the entities that it names. No variant seeks it."""
+    bare = words[1:] if words[:1] == ["the"] else words
+    return digest("called", bare) if bare else None
 
 
 def sought_keys(variant: Variant) -> list[str]:

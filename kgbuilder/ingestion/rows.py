@@ -2,15 +2,17 @@
 
 import json
 from bisect import bisect_right
+from collections import defaultdict
 from dataclasses import dataclass
 
 from kgbuilder.identity.context import contexts_of
 from kgbuilder.ingestion.readings import Reading
 from kgbuilder.models.embeddings import Embedder
 from kgbuilder.reading.segments import chunks
-from kgbuilder.records import Properties, Record, digest
+from kgbuilder.records import Properties, Record, Span, digest, tags
 from kgbuilder.store.database import Row
 from kgbuilder.store.transaction import StoredDocument
+from kgbuilder.terms import indexed
 
 
 @dataclass(frozen=True)
@@ -28,13 +30,14 @@ class Prepared:
             "category": record.category,
             "date": record.date,
             "file": record.file,
+            "metadata": tags(record.metadata) or None,
             "record": record.model_dump_json(exclude={"text"}),
             "symmetric": symmetric,
             "content_hash": record.content_hash(),
             "fingerprint": json.dumps(record.fingerprint),
             "record_hash": record_hash(record),
         }
-        rows = [{"properties": {**vars(chunk), "document": record.id}} for chunk in parts]
+        rows = [{"properties": {**vars(chunk), "document": record.id}, "terms": indexed(chunk.text)} for chunk in parts]
         document = StoredDocument(record, [(chunk.end, chunk.id) for chunk in parts], symmetric)
         return cls(document, {"properties": properties, "chunks": rows})
 
@@ -55,13 +58,25 @@ def embed_chunks(documents: list[Prepared], embedder: Embedder, known: dict[str,
 def reading_row(reading: Reading, document: StoredDocument) -> Row:
     record, variants = reading.record, reading.variants
     ends = [end for end, _ in document.chunks[:-1]]
+
+    def places(mentions: list[Span]) -> Row:
+        """Its chunks, with the offset of its first mention and the number of its mentions in each."""
+        starts = defaultdict(list)
+        for start, _ in mentions:
+            starts[document.chunks[bisect_right(ends, start)][1]].append(start)
+        return {
+            "chunks": list(starts),
+            "starts": list(map(min, starts.values())),
+            "counts": list(map(len, starts.values())),
+        }
+
     contexts = contexts_of(record)
     entities = [
         {
             "variant": variants[entity.id].id,
             "properties": {
                 "local_id": entity.id,
-                "chunks": sorted({document.chunks[bisect_right(ends, start)][1] for start, _ in entity.mentions}),
+                **places(entity.mentions),
                 "start": entity.mentions[0][0],
                 "mentions": len(entity.mentions),
                 "joins": _json({**entity.joins}),

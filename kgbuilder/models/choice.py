@@ -32,6 +32,12 @@ class Choice:
             return {"extract": extract}
         return {"extract": extract, "classify": self.chat("classify") or extract}
 
+    def for_answering(self, *labels: Label) -> "dict[Label, Chat]":
+        """Those of the labels that have a chat model. Without one of its own, searching borrows the first one's."""
+        models = {label: model for label in labels if (model := self.chat(label))}
+        searching = self.chat("simple-query") or next(iter(models.values()), None)
+        return models | ({"simple-query": searching} if searching else {})
+
     @property
     def reader_folder(self) -> Path:
         folder = str(self._model("extract")).partition(":")[2]

@@ -1,4 +1,4 @@
-"""The cache, the ledger and shadow comparisons: one SQLite file in kgbuilder's home, which processes may share."""
+"""The cache, the ledger, shadow comparisons and conversations: one SQLite file, which processes may share."""
 
 import json
 import sqlite3
@@ -24,11 +24,17 @@ CREATE TABLE IF NOT EXISTS comparisons (id INTEGER PRIMARY KEY, project TEXT, su
 CREATE TABLE IF NOT EXISTS differences (comparison INTEGER, project TEXT, document TEXT, fact TEXT);
 CREATE INDEX IF NOT EXISTS differences_by_comparison ON differences (comparison);
 CREATE INDEX IF NOT EXISTS differences_by_document ON differences (project, document);
+CREATE TABLE IF NOT EXISTS turns (id INTEGER PRIMARY KEY AUTOINCREMENT, project TEXT, conversation TEXT, turn TEXT);
+CREATE INDEX IF NOT EXISTS turns_by_conversation ON turns (project, conversation);
+CREATE TABLE IF NOT EXISTS turn_sources (turn INTEGER, project TEXT, document TEXT);
+CREATE INDEX IF NOT EXISTS turn_sources_by_document ON turn_sources (project, document);
+CREATE TRIGGER IF NOT EXISTS turns_follow_documents AFTER DELETE ON turn_sources
+  BEGIN DELETE FROM turns WHERE id = old.turn; END;
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 # Whatever is derived from a document is in one of these, under that document's id.
-_BY_DOCUMENT = ("replies", "differences")
+_BY_DOCUMENT = ("replies", "differences", "turn_sources")
 _USAGE = """
 SELECT run AS started, command, sum(outcome != 'cached') AS calls, sum(outcome = 'cached') AS cached,
        sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens, round(sum(seconds), 1) AS seconds
@@ -93,6 +99,25 @@ class Journal:
         rows = self._select(_COMPARISONS, self._project)
         return [{**json.loads(row["summary"]), "differences": differences(row["id"])} for row in rows]
 
+    def add_turn(self, conversation: str, turn: Mapping[str, Any], documents: Collection[str]) -> None:
+        """It is deleted with any of the documents that its answer was written from."""
+        with self._open() as database:
+            row = self._project, conversation, json.dumps(turn)
+            number = database.execute("INSERT INTO turns VALUES (NULL, ?, ?, ?)", row).lastrowid
+            sources = [(number, self._project, name) for name in documents]
+            database.executemany("INSERT INTO turn_sources VALUES (?, ?, ?)", sources)
+
+    def conversations(self) -> dict[str, list[dict[str, Any]]]:
+        """The turns of each, in order."""
+        turns: dict[str, list[dict[str, Any]]] = {}
+        for row in self._select("SELECT conversation, turn FROM turns WHERE project = ? ORDER BY id", self._project):
+            turns.setdefault(row["conversation"], []).append(json.loads(row["turn"]))
+        return turns
+
+    def turns(self, conversation: str) -> list[dict[str, Any]]:
+        select = "SELECT turn FROM turns WHERE project = ? AND conversation = ? ORDER BY id"
+        return [json.loads(row["turn"]) for row in self._select(select, self._project, conversation)]
+
     def documents(self) -> set[str]:
         """Those that anything is filed under."""
         select = "SELECT DISTINCT document FROM {} WHERE project = ?"
@@ -111,11 +136,11 @@ class Journal:
                 for table in _BY_DOCUMENT:
                     database.executemany(statement.format(table), rows)
 
-    def _select(self, statement: str, value: str | int) -> list[dict[str, Any]]:
+    def _select(self, statement: str, *values: str | int) -> list[dict[str, Any]]:
         if not self._path.exists():
             return []
         with self._open() as database:
-            return [dict(row) for row in database.execute(statement, [value])]
+            return [dict(row) for row in database.execute(statement, values)]
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:

@@ -93,6 +93,14 @@ def _from_langchain(document: "LangChainDocument") -> Document | Failure:
         return Failure(document=name, message=str(error))
 
 
+def read_file_text(path: Path) -> str:
+    require_paths([path])
+    items = list(read_file(path, str(path)))
+    if failure := next((item for item in items if isinstance(item, Failure)), None):
+        raise ConfigurationError(f"{failure.document}: {failure.message}")
+    return "\n\n".join(item.text for item in items if isinstance(item, Document))
+
+
 def read_record_input(given: Records, kind: type[D]) -> Iterator[D | Failure]:
     if not isinstance(given, str | os.PathLike):
         rows = (row.model_dump(mode="json") if isinstance(row, Record) else row for row in given)

@@ -33,6 +33,8 @@ class Chunk:
     end: int
     text: str
     heading: str | None
+    # Where it starts, in a text whose pages end in form feeds.
+    page: int | None = None
 
 
 def sentences(text: str) -> list[Span]:
@@ -60,6 +62,7 @@ def chunks(document: Document, size: int) -> list[Chunk]:
     text = document.text
     headings = {match.start(): (match[1] or match[2]).strip() for match in _HEADING.finditer(text)}
     heading_starts = list(headings)
+    page_ends = [match.end() for match in re.finditer("\f", text)]
     found: list[Chunk] = []
     repeats: Counter[str] = Counter()
     for span in _cut(text, size, heading_starts):
@@ -69,8 +72,9 @@ def chunks(document: Document, size: int) -> list[Chunk]:
             repeats[content] += 1
             section = bisect_right(heading_starts, start)
             heading = headings[heading_starts[section - 1]] if section else None
+            page = bisect_right(page_ends, start) + 1 if page_ends else None
             found.append(
-                Chunk(digest(document.id, content, repeats[content]), len(found), start, end, content, heading)
+                Chunk(digest(document.id, content, repeats[content]), len(found), start, end, content, heading, page)
             )
     return found
 

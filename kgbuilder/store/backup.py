@@ -1,4 +1,4 @@
-"""A project's nodes and edges as lines of JSON, and back. Nothing is derived again, so nothing can differ."""
+"""A project's nodes and edges as lines of JSON, and back. Nothing is linked again, so nothing can differ."""
 
 import base64
 import hashlib
@@ -17,7 +17,8 @@ from kgbuilder.store.database import Database, Row
 from kgbuilder.store.migrations import FORMAT_VERSION, migrate
 from kgbuilder.store.project import Project
 from kgbuilder.store.statements import statement
-from kgbuilder.store.transaction import embedding_property
+from kgbuilder.store.transaction import embedding_property, terms_property
+from kgbuilder.terms import indexed
 
 BACKUP_FORMAT = 1
 BATCH = 500
@@ -97,6 +98,7 @@ def _items(database: Database, project: Project) -> Iterator[Row]:
         for label in _KEYED:
             for row in rows(statement("reads/backup_nodes", label=label), project=project.name):
                 vector = row["properties"].pop(embedding_property(project.name), None)
+                row["properties"].pop(terms_property(project.name), None)
                 packed = vector and base64.b64encode(struct.pack(f"<{len(vector)}f", *vector)).decode()
                 yield {"node": label, **row, **({"vector": packed} if packed else {})}
         for label in _KEYED:
@@ -147,7 +149,10 @@ def _write_nodes(nodes: list[_Node], database: Database, project: Project) -> in
         packed = base64.b64decode(node.vector or "")
         vector = list(struct.unpack(f"<{len(packed) // 4}f", packed))
         dimensions = len(vector) or dimensions
-        groups[node.node].append({"labels": node.labels, "properties": _ours(node, project), "vector": vector or None})
+        properties = _ours(node, project)
+        if node.node == "Chunk":
+            properties[terms_property(project.name)] = indexed(str(properties.get("text")))
+        groups[node.node].append({"labels": node.labels, "properties": properties, "vector": vector or None})
     for label, rows in groups.items():
         cypher = statement("writes/restore_nodes", label=label)
         database.write(cypher, project=project.name, property=embedding_property(project.name), rows=rows)

@@ -72,6 +72,11 @@ class Database:
         with self._session() as session:
             return session.execute_read(lambda transaction: transaction.run(cypher, parameters).data())
 
+    def reading(self, work: Callable[[Callable[..., list[Row]]], T]) -> T:
+        """Several statements in one transaction, which saves round trips."""
+        with self._session() as session:
+            return session.execute_read(lambda inner: work(lambda cypher, **given: inner.run(cypher, given).data()))
+
     def write(self, cypher: str, **parameters: Any) -> list[Row]:
         return self.transact(lambda transaction: transaction.run(cypher, parameters).data())
 
@@ -168,10 +173,12 @@ class Database:
 
 
 def _plain(value: Any) -> Any:
-    """JSON's types only, and no embeddings inside whole nodes: they would bury the rest."""
+    """JSON's types only, and no embeddings or terms inside whole nodes: they would bury the rest."""
     match value:
         case Node():
-            return {key: _plain(item) for key, item in value.items() if not key.startswith("kg_embedding_")}
+            return {
+                key: _plain(item) for key, item in value.items() if not key.startswith(("kg_embedding_", "kg_terms_"))
+            }
         case Relationship():
             return {"type": value.type, **_plain(dict(value))}
         case Path():

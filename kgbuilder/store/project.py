@@ -13,8 +13,16 @@ from neo4j import ManagedTransaction
 from kgbuilder.errors import ConfigurationError
 from kgbuilder.records import Document, Failure, Record
 from kgbuilder.store.database import Database, Row
+from kgbuilder.store.search import Finder
 from kgbuilder.store.statements import edge_for, statement
-from kgbuilder.store.transaction import StoredDocument, Transaction, embedding_property, stored_record, vector_index
+from kgbuilder.store.transaction import (
+    StoredDocument,
+    Transaction,
+    embedding_property,
+    index_name,
+    stored_record,
+    terms_property,
+)
 
 T = TypeVar("T")
 PAGE = 50
@@ -63,12 +71,12 @@ class Project:
     def is_reachable(self) -> bool:
         return not self._database.is_down
 
-    def check_writable(self) -> None:
+    def check_usable(self) -> None:
         self._require_our_model(self.read("project"))
 
     def create(self, dimensions: int) -> None:
         self._write("project", embedding_model=self.embedding_model)
-        self.check_writable()
+        self.check_usable()
         self._create_indexes(dimensions)
 
     def reembed(self, embed: Callable[[list[str]], list[list[float]]], dimensions: int) -> int:
@@ -121,6 +129,14 @@ class Project:
             return work(Transaction(inner, self.name))
 
         return self._database.transact(locked)
+
+    def is_empty(self) -> bool:
+        """For a search, which needs whole indexes of this model's vectors."""
+        self.check_usable()
+        return not self.read("any_chunk")[0]["found"]
+
+    def search(self, work: Callable[[Finder], T]) -> T:
+        return self._database.reading(lambda run: work(Finder(run, self.name)))
 
     def versions(self, ids: list[str]) -> dict[str, Version]:
         return _versions(self.read("versions", ids=ids)) if ids else {}
@@ -190,14 +206,17 @@ class Project:
 
     def _create_indexes(self, dimensions: int) -> None:
         for label, (suffix, _) in _EMBEDDED.items():
-            index = vector_index(self.name, suffix)
+            index = index_name(self.name, suffix)
             cypher = statement("writes/vector_index", index=index, label=label, property=embedding_property(self.name))
             self._database.define(cypher, dimensions=dimensions)
             self.read("await_index", index=index)
+        index = index_name(self.name, "text")
+        self._database.define(statement("writes/text_index", index=index, property=terms_property(self.name)))
+        self.read("await_index", index=index)
 
     def _remove_indexes(self) -> None:
         for suffix, _ in _EMBEDDED.values():
-            self._database.define(statement("writes/remove_index", index=vector_index(self.name, suffix)))
+            self._database.define(statement("writes/remove_index", index=index_name(self.name, suffix)))
 
     def _mark_unfinished(self, command: str | None) -> None:
         self._write("unfinished", embedding_model=self.embedding_model, command=command)

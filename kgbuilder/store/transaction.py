@@ -45,7 +45,11 @@ def embedding_property(project: str) -> str:
     return f"kg_embedding_{project}"
 
 
-def vector_index(project: str, kind: str) -> str:
+def terms_property(project: str) -> str:
+    return f"kg_terms_{project}"
+
+
+def index_name(project: str, kind: str) -> str:
     return f"kgbuilder_{project}_{kind}"
 
 
@@ -61,7 +65,7 @@ class Transaction:
         return self._run("reads/variants_by_key", {"limit": limit}, keys=keys)
 
     def variants_by_vector(self, vectors: list[list[float]], *, neighbours: int, min_cosine: float) -> list[Row]:
-        options = {"index": vector_index(self._project, "names"), "neighbours": neighbours, "min_cosine": min_cosine}
+        options = {"index": index_name(self._project, "names"), "neighbours": neighbours, "min_cosine": min_cosine}
         return self._run("reads/variants_by_vector", options, vectors=vectors)
 
     def linked_variants(self, ids: Collection[str], *, documents: int) -> list[Row]:
@@ -115,7 +119,8 @@ class Transaction:
         self._run("writes/decisions", rows=[{"id": name, "decisions": text} for name, text in decisions.items()])
 
     def add_documents(self, rows: list[Row]) -> None:
-        self._run("writes/documents", {"property": embedding_property(self._project)}, rows=rows)
+        terms = {"terms": terms_property(self._project)}
+        self._run("writes/documents", {"property": embedding_property(self._project)}, terms, rows=rows)
 
     def add_readings(self, rows: list[Row]) -> None:
         self._run("writes/readings", rows=rows)

@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 from pydantic import BaseModel, ValidationError
 
 from kgbuilder.errors import DocumentError, explain
@@ -13,7 +13,7 @@ from kgbuilder.models.chat.faults import Refused
 from kgbuilder.models.chat.line import Line
 from kgbuilder.models.chat.prompts import load_prompts
 from kgbuilder.models.chat.providers import provide
-from kgbuilder.models.chat.replies import content
+from kgbuilder.models.chat.replies import content, encodable
 from kgbuilder.models.chat.tracing import Tracer
 from kgbuilder.models.choice import Chat
 from kgbuilder.models.journal import Call
@@ -26,12 +26,21 @@ Reply = TypeVar("Reply", bound=BaseModel)
 ATTEMPTS = 3
 
 
+@dataclass(frozen=True)
+class ToolUse:
+    id: str
+    name: str
+    arguments: dict[str, Any]
+    result: Any = None
+
+
 class Gateway:
     """Good for one run."""
 
-    def __init__(self, models: Mapping[Label, Chat], settings: Settings, meter: Meter) -> None:
+    def __init__(self, models: Mapping[Label, Chat], settings: Settings, meter: Meter, *, context: int = 0) -> None:
+        """`context` is the least number of tokens that a local runtime must take."""
         self.prompts = load_prompts(settings.prompts)
-        self._models = {label: provide(model, settings) for label, model in models.items()}
+        self._models = {label: provide(model, settings, context) for label, model in models.items()}
         self._meter = meter
         self._uses_cache = settings.cache
         self._masker = Masker(settings.mask, settings.mask_patterns, documents=settings.concurrency)
@@ -45,6 +54,9 @@ class Gateway:
         self._tracer = Tracer()
         self._lines = {name: Line(model, self._meter, self._tracer) for name, model in opened.items()}
 
+    def serves(self, label: Label) -> bool:
+        return label in self._models
+
     def close(self) -> None:
         if self._tracer:
             self._tracer.flush()
@@ -52,7 +64,8 @@ class Gateway:
     def call(
         self, label: Label, prompt: str, data: dict[str, Any], shape: type[Reply], *, about: Excerpt | None = None
     ) -> Reply:
-        """The prompt is the system message. The data follows as JSON, so no text can break out of its field."""
+        """The prompt is the system message. The data follows as JSON, so no text can break out of its field.
+        Only a call `about` one document is cached: its reply must go when that does."""
         self._meter.check()
         model, loaded = self._models[label], self.prompts[prompt]
         masked, restore = self._masker.mask(data, about)
@@ -60,13 +73,31 @@ class Gateway:
         call = Call(label, model.name, prompt, loaded.version)
         key = digest(model.identity, loaded.version, [message.text for message in messages], schema)
         journal = self._meter.journal
-        if self._uses_cache and (reply := journal.reply(key)):
+        if self._uses_cache and about and (reply := journal.reply(key)):
             self._meter.count(replace(call, outcome="cached"))
         else:
             reply = self._usable(lambda: content(self._lines[model.name].send(messages, schema, call), shape), shape)
-        if self._uses_cache:
-            journal.keep(key, reply, about.document if about else "")
+        if self._uses_cache and about:
+            journal.keep(key, reply, about.document)
         return shape.model_validate(restore(reply))
+
+    def choose_tools(
+        self, label: Label, prompt: str, data: dict[str, Any], rounds: list[list[ToolUse]], tools: list[dict[str, Any]]
+    ) -> list[ToolUse]:
+        """The calls that the model wants next. All earlier rounds are masked anew, together, so placeholders agree."""
+        model, loaded = self._models[label], self.prompts[prompt]
+        earlier = [[[use.arguments, use.result] for use in uses] for uses in rounds]
+        (masked, masked_rounds), restore = self._masker.mask([data, earlier])
+        messages = self._messages(prompt, masked)
+        for uses, parts in zip(rounds, masked_rounds, strict=True):
+            pairs = list(zip(uses, parts, strict=True))
+            messages.append(AIMessage("", tool_calls=[{"id": u.id, "name": u.name, "args": p[0]} for u, p in pairs]))
+            messages += [ToolMessage(_compact(p[1]), tool_call_id=u.id, name=u.name) for u, p in pairs]
+        reply = self._lines[model.name].offer(messages, tools, Call(label, model.name, prompt, loaded.version))
+        return [
+            ToolUse(call["id"] or f"call{len(rounds)}x{number}", call["name"], restore(encodable(call["args"])))
+            for number, call in enumerate(reply.tool_calls)
+        ]
 
     def tokens(self, prompt: str, data: dict[str, Any], shape: type[BaseModel]) -> int:
         """About what such a call would send."""
@@ -75,8 +106,7 @@ class Gateway:
         )
 
     def _messages(self, prompt: str, data: dict[str, Any]) -> list[BaseMessage]:
-        compact = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
-        return [SystemMessage(self.prompts[prompt].text), HumanMessage(compact)]
+        return [SystemMessage(self.prompts[prompt].text), HumanMessage(_compact(data))]
 
     def _usable(self, ask: Callable[[], Any], shape: type[BaseModel]) -> Any:
         for _ in range(ATTEMPTS):
@@ -90,3 +120,7 @@ class Gateway:
             except Refused as refusal:
                 problem = str(refusal)
         raise DocumentError(f"The model gave no usable reply in {ATTEMPTS} tries ({problem}). Try another model.")
+
+
+def _compact(data: Any) -> str:
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))

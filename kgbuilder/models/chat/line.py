@@ -21,6 +21,8 @@ ATTEMPTS = 5
 FIRST_WAIT_SECONDS = 1.0
 # What a reply is expected to cost, as a share of its request.
 REPLY_SHARE = 0.3
+# The schema of a reply, or the tools on offer, or neither.
+Form = dict[str, Any] | list[dict[str, Any]] | None
 log = logging.getLogger(__name__)
 
 
@@ -41,7 +43,13 @@ class Line:
         self._is_structured = False
         return message
 
-    def _persist(self, messages: list[BaseMessage], schema: dict[str, Any] | None, call: Call) -> AIMessage:
+    def offer(self, messages: list[BaseMessage], tools: list[dict[str, Any]], call: Call) -> AIMessage:
+        try:
+            return self._persist(messages, tools, call)
+        except Rejected as refusal:
+            raise ConfigurationError(f"{refusal} If the model cannot call tools, use --mode rag.") from None
+
+    def _persist(self, messages: list[BaseMessage], schema: Form, call: Call) -> AIMessage:
         for attempt in range(ATTEMPTS):
             try:
                 return self._request(messages, schema, replace(call))
@@ -58,7 +66,7 @@ class Line:
             self._meter.check()
         raise last
 
-    def _request(self, messages: list[BaseMessage], schema: dict[str, Any] | None, call: Call) -> AIMessage:
+    def _request(self, messages: list[BaseMessage], schema: Form, call: Call) -> AIMessage:
         asked = count_tokens("".join(message.text for message in messages) + json.dumps(schema))
         with self._meter.turn(round(asked * (1 + REPLY_SHARE))), self._tracer.generation(call, messages) as trace:
             began = time.monotonic()
@@ -92,7 +100,9 @@ class Line:
                 call.seconds = round(time.monotonic() - began, 3)
                 self._meter.count(call)
 
-    def _invoke(self, messages: list[BaseMessage], schema: dict[str, Any] | None) -> AIMessage:
+    def _invoke(self, messages: list[BaseMessage], schema: Form) -> AIMessage:
+        if isinstance(schema, list):
+            return self._model.bind_tools(schema).invoke(messages)
         try:
             structured = self._model.with_structured_output(schema, include_raw=True) if schema else None
         except NotImplementedError:

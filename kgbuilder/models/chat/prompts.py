@@ -7,6 +7,9 @@ from pathlib import Path
 from kgbuilder.errors import ConfigurationError
 from kgbuilder.resources import PROMPTS
 
+# A user may add prompts whose names start so. Each is followed by `draft.md`, which gives the form of the reply.
+DRAFT = "draft_"
+
 
 @dataclass(frozen=True)
 class Prompt:
@@ -19,10 +22,12 @@ def load_prompts(overrides: Path | None) -> dict[str, Prompt]:
     if overrides and not overrides.is_dir():
         raise ConfigurationError(f"KGBUILDER_PROMPTS names {overrides}, which is not a folder.")
     for path in overrides.glob("*.md") if overrides else ():
-        if path.stem not in paths:
+        if path.stem not in paths and not path.stem.startswith(DRAFT):
             raise ConfigurationError(f"{path} overrides no prompt. Name it after one of: {', '.join(sorted(paths))}.")
         paths[path.stem] = path
-    return {name: _read(path) for name, path in paths.items()}
+    prompts = {name: _read(path) for name, path in paths.items()}
+    drafts = {name: prompt for name, prompt in prompts.items() if name.startswith(DRAFT)}
+    return prompts | {name: Prompt(own.version, f"{own.text}\n{prompts['draft'].text}") for name, own in drafts.items()}
 
 
 def _read(path: Path) -> Prompt:

@@ -31,23 +31,23 @@ class Provided:
     open: Callable[[], BaseChatModel]
 
 
-def provide(model: Chat, settings: Settings) -> Provided:
+def provide(model: Chat, settings: Settings, context: int) -> Provided:
     if isinstance(model, str):
-        return _named(model, settings)
+        return _named(model, settings, context)
     # Its parameters count too, as they do in LangChain's own cache.
     return Provided(name_of(model), model._get_llm_string(), lambda: model)
 
 
-def _named(name: str, settings: Settings) -> Provided:
+def _named(name: str, settings: Settings, context: int) -> Provided:
     provider, _, model = name.partition(":")
     if not model:
         raise ConfigurationError(f"{name!r} is not a model. Use `local` or `provider:name`, such as `ollama:llama3.1`.")
     return Provided(
-        name, name, lambda: _open(name, "google_genai" if provider == "gemini" else provider, model, settings)
+        name, name, lambda: _open(name, "google_genai" if provider == "gemini" else provider, model, settings, context)
     )
 
 
-def _open(name: str, provider: str, model: str, settings: Settings) -> BaseChatModel:
+def _open(name: str, provider: str, model: str, settings: Settings, context: int) -> BaseChatModel:
     load_dotenv(".env", encoding="utf-8-sig")  # Providers' clients read their keys from the environment.
     if provider in _KEYS and not any(map(os.environ.get, _KEYS[provider])):
         raise ConfigurationError(
@@ -56,7 +56,7 @@ def _open(name: str, provider: str, model: str, settings: Settings) -> BaseChatM
         )
     # A local runtime must be told its sizes: Ollama would silently drop the start of a request that does not fit.
     max_tokens = settings.chunk_size
-    context = 4096 + 2 * max_tokens
+    context = max(context, 4096 + 2 * max_tokens)
     # The gateway does the retrying. Google's client counts attempts, and takes 0 for its default.
     options: dict[str, Any] = {"timeout": settings.timeout, "max_retries": int(provider == "google_genai")}
     if provider == "ollama":

@@ -24,10 +24,12 @@ def content(message: AIMessage, shape: type[BaseModel]) -> Any:
     found = [message.tool_calls[0]["args"]] if message.tool_calls else list(_candidates(message.text, shape))
     # An empty answer beside another is an example of the form.
     found = [value for value in found if value is None or any(value.values())] or found
-    # JSON can spell half of a surrogate pair, which UTF-8 cannot store.
-    return json.loads(
-        re.sub(r"[\ud800-\udfff]", "\ufffd", json.dumps(found[-1] if found else None, ensure_ascii=False))
-    )
+    return encodable(found[-1] if found else None)
+
+
+def encodable(value: Any) -> Any:
+    """JSON can spell half of a surrogate pair, which UTF-8 cannot store."""
+    return json.loads(re.sub(r"[\ud800-\udfff]", "\ufffd", json.dumps(value, ensure_ascii=False)))
 
 
 def _candidates(text: str, shape: type[BaseModel]) -> Iterator[Any]:

@@ -1,0 +1,14 @@
+// Each with the facts that it states about the given entities.
+UNWIND $ids AS id
+MATCH (chunk:Chunk {kg_project: $project, id: id})
+RETURN chunk {.id, .document, .page, .heading, .start, .end, .text} AS chunk, COLLECT {
+  MATCH (one)-[states:KG_STATES {kg_project: $project, document: chunk.document}]->(other)
+  WHERE chunk.start < states.evidence[-1] <= chunk.end
+  WITH states, [(one)-[:KG_OF]->(entity) | entity][0] AS source, [(other)-[:KG_OF]->(entity) | entity][0] AS target
+  WHERE (source.id IN $entities OR target.id IN $entities) AND EXISTS {
+    MATCH (source)-[fact]-(target)
+    WHERE type(fact) IN [states.type, states.type + '_'] AND (states.symmetric OR startNode(fact) = source)
+  }
+  RETURN states {.type, .quote, .document, source: source.name, target: target.name, ends: [source.id, target.id]}
+  ORDER BY states.confidence DESC, states.position
+} AS facts

@@ -1,0 +1,1 @@
+"""Questions: evidence is retrieved, a model writes from it, and code checks the citations."""

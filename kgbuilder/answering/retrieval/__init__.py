@@ -1,0 +1,1 @@
+"""Finding chunks. Nothing here calls a chat model."""

@@ -1,0 +1,1 @@
+"""One small LangGraph graph for each command."""
