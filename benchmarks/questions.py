@@ -47,7 +47,10 @@ def speed(graph, project, questions):
     """Both sides embed the question, and they take turns."""
     embedder, database = Embedder(DEFAULT_EMBEDDING_MODEL), graph._space.database
     index = f"kgbuilder_{project}_chunks"
-    sides = {"search": graph.search, "bare": lambda text: database.read(BARE, index=index, vector=embedder.embed([text])[0])}
+    sides = {
+        "search": graph.search,
+        "bare": lambda text: database.read(BARE, index=index, vector=embedder.embed([text])[0]),
+    }
     times = {name: [] for name in sides}
     for row in questions * 3:
         for name, side in sides.items():
@@ -60,7 +63,11 @@ def speed(graph, project, questions):
 
 def answers(graph, questions):
     results = [graph.ask(row["question"]) for row in questions]
-    return {"of": len(results), "answers": sum(bool(r.text) for r in results), "gaps": sum(not r.text for r in results)}
+    return {
+        "of": len(results),
+        "answers": sum(r.is_answered() for r in results),
+        "gaps": sum(not r.text for r in results),
+    }
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ def open_desk(
     space: Workspace, command: str, documents: Sequence[str] = (), metadata: Mapping[str, Any] | None = None
 ) -> Iterator[Desk]:
     settings, models = space.settings, space.choice.for_answering(*_LABELS[command])
-    if command in {"draft", "solve", "chat"} and not models:
+    if command in {"draft", "solve", "chat"} and _LABELS[command][0] not in models:
         raise _needs_chat(f"`{command}`")
     gateway = Gateway(models, settings, Meter(settings, command), context=CONTEXT_TOKENS)
     if models:

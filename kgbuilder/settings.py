@@ -48,7 +48,7 @@ class Settings(BaseModel):
     identity_same: float = Field(0.9, gt=0, le=1)
     identity_review: float = Field(0.5, gt=0, le=1)
     identity_neighbours: int = Field(10, ge=0, le=1000)
-    search_limit: int = Field(8, ge=1, le=1000)
+    search_limit: int = Field(8, ge=1, le=200)
     rewrite: bool = False
     agent_rounds: int = Field(4, ge=1, le=50)
     concurrency: int = Field(4, ge=1, le=256)

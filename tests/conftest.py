@@ -128,7 +128,7 @@ def library(graph):
             "lease.pdf", contract, {"Kestrel Ltd": "Organization"}, metadata={"year": 2020, "tags": ["law", "rent"]}
         ),
         *(
-            record(f"noise{n}", f"The director of the film {name} was born in Oslo.", {})
+            record(f"noise{n}", f"The director of the film {name} works in a harbour.", {})
             for n, name in enumerate(OTHER_FILMS)
         ),
     ]

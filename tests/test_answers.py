@@ -41,22 +41,23 @@ def test_only_what_is_truly_cited_is_said(endpoint, library):
     def reply(data):
         true = citing(data, "saw the light in Szeged")
         return {
-            "answer": "Szeged",
+            "answer": 1987,
+            "gaps": None,
             "statements": [
                 {
-                    "text": "In Szeged [S7] [other.pdf, p. 9].",
+                    "text": "In Szeged [S7] [a.pdf, p. 9].",
                     "citations": [*true, {"source": "S99", "quote": "Szeged"}],
                 },
                 {"text": "She won an Oscar.", "citations": [{**true[0], "quote": "won an Oscar"}]},
-                {"text": "She is tall."},
+                {"text": "She is tall.", "citations": [{**true[0], "quote": "the"}]},
             ],
         }
 
     endpoint.answer(answer=reply)
     result = library.ask(BORN)
-    assert (result.text, result.answer, result.removed_citations) == ("In Szeged. [varga]", "", 2)
+    assert (result.text, result.answer, result.removed_citations) == ("In Szeged (a.pdf, p. 9). [varga]", "", 3)
     assert [(c.document, c.start, c.end) for c in result.citations] == [("varga", 17, 40)]
-    assert (len(result.gaps), result.prompt_version, ledger()) == (3, "answer@1", [("synthesize", "answer")])
+    assert (len(result.gaps), result.prompt_version, ledger()) == (4, "answer@1", [("synthesize", "answer")])
 
 
 @given(st.text(min_size=1), st.text(), st.integers(0, 99))
@@ -177,9 +178,18 @@ def test_a_conversation_is_masked_kept_resumed_and_follows_deletion(endpoint, li
     (kept,) = library.conversations()
     assert kept["turns"][0]["chunks"] == [chunk["id"] for chunk in first["chunks"]]
     library.delete("lease.pdf")
-    assert [turn["question"] for turn in library.conversations()[0]["turns"]] == ["And the river?"]
+    assert (len(kept["turns"]), library.conversations()) == (2, [])
     assert b"mira@" not in Path(".kgbuilder/journal.sqlite").read_bytes()
     assert run("chat", "--resume", "nope").returncode == 2
+
+
+def test_what_is_secret_elsewhere_in_a_document_is_masked_in_its_chunks(endpoint, project):
+    text = "Passport: X123456. " + "It rained. " * 60 + "\n\nThe holder of X123456 keeps bees."
+    endpoint.answer(answer=says("keeps bees"), agent=in_turn(Calls([("entity", {"name": "holder"})])))
+    with KnowledgeGraph(chunk_size=200, search_limit=1) as graph:
+        graph.load([record("d", text, {"holder": "Person"})])
+        assert all(graph.ask("Who keeps bees?", mode=mode).text for mode in ("rag", "agent"))
+    assert not any("X123456" in body for body in endpoint.bodies)
 
 
 def questions():

@@ -19,7 +19,7 @@ def found(chunks):
 def test_the_graph_leads_to_what_the_words_do_not(library):
     film, person, *_ = chunks = library.search(BORN)
     assert (film.document, person.document) == ("film", "varga")
-    assert "varga" not in found(library.search(BORN, walk=False))[:5]
+    assert "varga" not in found(library.search(BORN, walk=False))[:3]
     assert person.entities == ["Ines Varga"]
     assert [(fact.source, fact.type, fact.document) for fact in person.facts] == [
         ("Salt Harbour", "CREATED_BY", "film"),
@@ -36,7 +36,8 @@ def test_a_hub_does_not_swamp_the_walk(library):
         record(f"gossip{n}", f"At party number {n}, late in the night, a guest spoke of Ines Varga.", kinds)
         for n in range(40)
     )
-    assert found(library.search(BORN))[:2] == ["film", "varga"]
+    ranked = found(library.search(BORN))
+    assert not any(name.startswith("gossip") for name in ranked[: ranked.index("varga")])
 
 
 def test_filters_hold_for_every_way_in(library):

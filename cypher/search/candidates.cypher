@@ -1,6 +1,7 @@
 UNWIND $ids AS id
 MATCH (chunk:Chunk {kg_project: $project, id: id})
-WITH id, chunk, chunk.{{terms}} AS terms
-RETURN id, chunk.text AS text, chunk.start AS start, [phrase IN $phrases WHERE terms CONTAINS phrase] AS phrases,
-       // Neo4j reports a cosine as (1 + cos) / 2.
-       2 * vector.similarity.cosine(chunk.{{embedding}}, $vector) - 1 AS cosine
+WITH id, chunk.{{terms}} AS terms, chunk.{{embedding}} AS embedding
+// Neo4j reports a cosine as (1 + cos) / 2.
+RETURN id, [phrase IN $phrases WHERE terms CONTAINS phrase] AS phrases,
+       2 * vector.similarity.cosine(embedding, $vector) - 1 AS cosine,
+       2 * vector.similarity.cosine(embedding, $rest) - 1 AS rest

@@ -12,5 +12,5 @@ CALL (source, target, row) {
 }
 MATCH (:Document {kg_project: $project, id: states.document})-[:HAS_CHUNK]->(chunk)
 WHERE chunk.start <= states.evidence[-2] < chunk.end
-RETURN source {.id, .name} AS source, states.type AS type, target {.id, .name} AS target, row.ended AS ended,
-       chunk.id AS chunk
+RETURN source {.id, .name} AS source, states.type AS type, target {.id, .name} AS target, chunk.id AS chunk,
+       coalesce(row.ended, states.ended) AS ended

@@ -5,11 +5,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from kgbuilder.answering.results import Block, Chunk, Citation
-from kgbuilder.extraction.locate import count_words, locate
+from kgbuilder.extraction.locate import locate
 from kgbuilder.records import Part, Span
+from kgbuilder.terms import information, plain_words
 
-# A model's own marks are not checked, and must not pass for those that are: [S2], [a.pdf, p. 4].
-_MARK = re.compile(r"\s*\[(?:S\d[^\[\]]{0,40}|[^\[\]]{1,200}(?:, pp?\. ?\d+|\.[A-Za-z]{2,5}))\]")
+_SOURCE_MARK = re.compile(r" ?\[S\d+(?:, ?S\d+){0,9}\]")
+_ROUND = str.maketrans("[]", "()")
+# A quote must tell as much as a word like "rent" does: "the" is in every text.
+MIN_INFORMATION = 0.4
 
 
 class Reference(Part):
@@ -42,8 +45,10 @@ class Sources:
 
     def __init__(self, chunks: Iterable[Chunk]) -> None:
         self._chunks = {f"S{number}": chunk for number, chunk in enumerate(chunks, 1)}
-        self._problems: list[str] = []
+        # For each source and quote, counted once as those that stand are.
+        self._problems: dict[tuple[str, str], str] = {}
         self._unsupported = 0
+        self.is_partial = False
 
     def shown(self) -> list[dict[str, Any]]:
         return [
@@ -55,10 +60,13 @@ class Sources:
         citations = []
         for reference in references:
             chunk = self._chunks.get(reference.source.strip("[] ").upper())
+            said = reference.source, reference.quote
             if not chunk:
-                self._problems.append("A citation was removed: its source was not retrieved.")
-            elif not count_words(reference.quote) or not (spans := locate(reference.quote, chunk.text)):
-                self._problems.append(f"A citation was removed: its quote is not in {chunk.document}.")
+                self._problems[said] = "A citation was removed: its source was not retrieved."
+            elif sum(map(information, plain_words(reference.quote))) < MIN_INFORMATION:
+                self._problems[said] = "A citation was removed: its quote says nothing."
+            elif not (spans := locate(reference.quote, chunk.text)):
+                self._problems[said] = f"A citation was removed: its quote is not in {chunk.document}."
             elif (citation := cite(chunk, spans[0])) not in citations:
                 citations.append(citation)
         return citations
@@ -75,9 +83,14 @@ class Sources:
     def report(self, gaps: Iterable[str] = ()) -> dict[str, Any]:
         """A node's `gaps`, after those that the model named, and its `removed_citations`."""
         left_out = [f"Statements left out for want of a valid citation: {self._unsupported}."] * bool(self._unsupported)
+        left_out += [f"Only the first {len(self._chunks)} chunks fitted the model's context."] * self.is_partial
         named = filter(None, map(unmarked, gaps))
-        return {"gaps": [*named, *dict.fromkeys(self._problems), *left_out], "removed_citations": len(self._problems)}
+        return {
+            "gaps": [*named, *dict.fromkeys(self._problems.values()), *left_out],
+            "removed_citations": len(self._problems),
+        }
 
 
 def unmarked(text: str) -> str:
-    return _MARK.sub("", text).strip()
+    """A model's own marks are not checked, and must not pass for those that are."""
+    return _SOURCE_MARK.sub("", text).translate(_ROUND).strip()

@@ -1,19 +1,20 @@
 """What every workflow has to hand, the state that they share, and their common `retrieve` node."""
 
 import operator
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import Annotated, Any, TypeVar
 
 from langgraph.graph import StateGraph
 from langsmith import tracing_context
-from pydantic import BaseModel
 
 from kgbuilder.answering.citations import Sources
 from kgbuilder.answering.results import Chunk, Result
 from kgbuilder.answering.retrieval.retriever import Retriever
 from kgbuilder.models.chat.faults import TooLong
 from kgbuilder.models.chat.gateway import Gateway, Reply
+from kgbuilder.records import Part
 from kgbuilder.settings import Label
 
 R = TypeVar("R", bound=Result)
@@ -47,7 +48,7 @@ class State:
         return {**({"history": self.history} if self.history else {}), "question": self.question}
 
 
-class Query(BaseModel):
+class Query(Part):
     """What to search for."""
 
     query: str
@@ -60,6 +61,16 @@ class Desk:
     limit: int
     rewrite: bool
     concurrency: int
+    _studied: set[str] = field(default_factory=set)
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def study(self, chunks: list[Chunk]) -> None:
+        """Before a model sees chunks: what is secret anywhere in their documents is secret in them."""
+        with self._lock:
+            if new := {chunk.document for chunk in chunks} - self._studied:
+                for text in self.retriever.texts(sorted(new)):
+                    self.gateway.masker.learn(text)
+                self._studied.update(new)
 
     def is_local(self, label: Label) -> bool:
         return not self.gateway.serves(label)
@@ -80,13 +91,16 @@ class Desk:
         self, label: Label, prompt: str, data: dict[str, Any], shape: type[Reply], chunks: list[Chunk]
     ) -> tuple[Reply, Sources]:
         """From these chunks, or from as many of the first as the model can take."""
+        self.study(chunks)
         sources = Sources(chunks)
         try:
             return self.gateway.call(label, prompt, {"sources": sources.shown(), **data}, shape), sources
         except TooLong:
             if len(chunks) < 2:
                 raise
-            return self.write(label, prompt, data, shape, chunks[: len(chunks) // 2])
+        reply, sources = self.write(label, prompt, data, shape, chunks[: len(chunks) // 2])
+        sources.is_partial = True
+        return reply, sources
 
     def run(self, graph: StateGraph[Any], start: State, kind: type[R], *, steps: int = 25) -> R:
         limits = {"max_concurrency": self.concurrency, "recursion_limit": steps}

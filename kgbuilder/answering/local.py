@@ -11,16 +11,20 @@ from kgbuilder.models.spans import answer_spans
 from kgbuilder.names import tidy
 from kgbuilder.reading.segments import sentences
 from kgbuilder.records import Span
-from kgbuilder.terms import plain_words, terms
+from kgbuilder.terms import indexed, plain_words, terms
 
 READ = 3
 MAX_SENTENCES, MAX_PREMISES = 3, 4
-# The share of a question's words that its evidence must have, and how much the span model may doubt its best span.
-MIN_SHARE, MIN_MARGIN = 0.6, -8.0
+# The shares of a question's words, and of its names, that its evidence must have.
+MIN_WORDS, MIN_NAMES = 0.55, 0.7
+# How much the span model may doubt its best span. It learned on questions of one step, and doubts all longer ones.
+MIN_MARGIN = -13.5
+# It may doubt less, by this much for each share of the question's words short of ENOUGH_WORDS.
+ENOUGH_WORDS, STRICTER = 0.8, 40
 SURE = 0.8
 _YES_OR_NO = re.compile(r"(?i)\s*(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would|must|should)\b")
 _ASKS = re.compile(r"(?i)\?\s*$|^\s*(?:who|whom|whose|what|when|where|which|why|how)\b")
-_NAME = re.compile(r"(?<=\s)[^\W\d_a-z]\w+|\d{3,}")
+_NAME = re.compile(r"(?<=\s)[\"“(]?([^\W\d_a-z][\w-]+(?: [^\W\d_a-z][\w-]+)*)")
 
 
 @dataclass(frozen=True)
@@ -43,9 +47,11 @@ def answer(text: str, chunks: list[Chunk]) -> tuple[str, list[Cited], list[str]]
         note = "These sentences bear on the question. To get a yes or no, use a chat model, or `assess` a statement."
         return "", _cited(_covering(question, said, [])), [note]
     span, sentence, margin = _best_span(text, question, said)
-    if not sentence or margin < MIN_MARGIN:
+    support = _covering(question, said, [sentence]) if sentence else []
+    shortfall = max(ENOUGH_WORDS - question.share(term for each in support for term in each.terms), 0)
+    if not support or margin < MIN_MARGIN + STRICTER * shortfall:
         return "", [], ["The documents touch on the subject, but no passage answers the question."]
-    return span, _cited(_covering(question, said, [sentence])), []
+    return span, _cited(support), []
 
 
 def coverage(text: str, chunks: list[Chunk]) -> tuple[int, list[Citation], list[str]]:
@@ -103,10 +109,18 @@ def _sentences(chunks: list[Chunk]) -> list[Sentence]:
 
 
 def _lack(text: str, question: Question, said: list[Sentence]) -> str | None:
-    found = {term for sentence in said for term in sentence.terms}
-    if question.share(found) >= MIN_SHARE:
-        return None
-    absent = (word for word in re.findall(r"\w+", text[:1000]) if question.share(set(terms(word)) - found))
+    """Words are easily found apart, so a name must stand as such, and the rest in a few sentences."""
+    context = indexed(" ".join(sentence.text for sentence in said))
+    names = {name: terms(name) for name in _NAME.findall(text) if name[0].isupper()}
+    # Texts add and drop middle names, so a name's words may stand a little apart.
+    absent = [
+        n for n, own in names.items() if not re.search(r"(?: \w+){0,2}".join(f" {t}" for t in own) + " ", context)
+    ]
+    if sum(len(names[name]) for name in absent) <= (1 - MIN_NAMES) * sum(map(len, names.values())):
+        found = {term for sentence in _covering(question, said, []) for term in sentence.terms}
+        if question.share(found) >= MIN_WORDS:
+            return None
+        absent = [word for word in re.findall(r"\w+", text[:1000]) if question.share(set(terms(word)) - found) > 0.05]
     return f"The closest passages say nothing of: {', '.join(dict.fromkeys(absent)) or 'the question'}."
 
 
@@ -129,7 +143,7 @@ def _covering(question: Question, said: list[Sentence], chosen: list[Sentence]) 
     while said and len(chosen) < MAX_SENTENCES:
         found = {term for sentence in chosen for term in sentence.terms}
         gains = [question.share(sentence.terms - found) for sentence in said]
-        if max(gains) < 0.15:
+        if max(gains) < 0.1:
             break
         chosen = [*chosen, said[gains.index(max(gains))]]
     return chosen

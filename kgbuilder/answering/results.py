@@ -71,6 +71,9 @@ class Answer(Result):
     citations: list[Citation] = []
     conversation: str | None = None
 
+    def is_answered(self) -> bool:
+        return bool(self.answer or (self.text and not self.gaps))
+
 
 class Precheck(Result):
     score: int = 0

@@ -1,6 +1,5 @@
 """The agent's tools. Each gives data with ids, and the chunks that an answer may cite."""
 
-import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -89,5 +88,12 @@ def _chunk(item: Any, tool_name: str) -> Chunk:
     if isinstance(fields, dict):
         place = next(filter(None, map(fields.get, ("url", "link", "source"))), tool_name)
         text = next(filter(None, map(fields.get, ("content", "text", "snippet"))), fields)
-    text = (text if isinstance(text, str) else json.dumps(text, ensure_ascii=False, default=str))[:MAX_CHARACTERS]
+    text = _lines(text)[:MAX_CHARACTERS]
     return Chunk(id=digest(tool_name, str(place), text), document=str(place), end=len(text), text=text)
+
+
+def _lines(value: Any) -> str:
+    """Not JSON, whose escapes would hide personal data from the masker."""
+    if isinstance(value, dict):
+        return "\n".join(f"{key}: {_lines(item)}" for key, item in value.items())
+    return "\n".join(map(_lines, value)) if isinstance(value, list) else str(value)

@@ -34,7 +34,8 @@ def publisher(service: str, settings: Settings) -> Callable[[Rows], None]:
 
 
 def _parts(row: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any], dict[str, float]]:
-    outputs = {key: row[key] for key in ("answer", "text", "gaps", "documents")}
+    # A gap may list the question's words one by one, and so hold the pieces of what should be masked.
+    outputs = {"gaps": len(row["gaps"]), **{key: row[key] for key in ("answer", "text", "documents")}}
     return {"question": row["question"]}, outputs, {key: row[key] for key in MEASURES if row[key] is not None}
 
 

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from kgbuilder.answering import local
 from kgbuilder.answering.desk import Desk
 from kgbuilder.answering.results import Answer
-from kgbuilder.errors import DocumentError, OutOfTokens
+from kgbuilder.errors import DocumentError, KGBuilderError
 from kgbuilder.names import tidy
 from kgbuilder.reading.questions import Asked
 from kgbuilder.reading.segments import sentences
@@ -38,11 +38,14 @@ def question_scores(
         log.debug("Question %d of %d", number, len(questions))
         try:
             answer = ask(asked.question)
-            invented = _is_invented(asked.question, answer, desk, chat_judge) if answer.text else None
-            rows.append({**_row(asked, answer), "hallucination": None if invented is None else float(invented)})
+            rows.append(_row(asked, answer))
+            if answer.text:
+                rows[-1]["hallucination"] = float(_is_invented(asked.question, answer, desk, chat_judge))
         except DocumentError as error:
             failures.append({"document": asked.question, "message": str(error)})
-        except OutOfTokens as stop:
+        except KGBuilderError as stop:  # The budget or the quota, say. The answers so far are paid for.
+            if not rows:
+                raise
             stopped = str(stop)
             break
     means = {measure: _mean(row[measure] for row in rows) for measure in MEASURES}
@@ -73,10 +76,11 @@ def _row(asked: Asked, answer: Answer) -> dict[str, Any]:
         "recall": len(wanted & {*documents}) / len(wanted) if wanted else None,
         "recall_at_5": len(wanted & {*documents[:5]}) / len(wanted) if wanted else None,
         "chunks": len(answer.chunks),
-        "answered": float(bool(answer.text)),
+        "answered": float(answer.is_answered()),
         "exact_match": float(said in truths) if truths else None,
         "f1": max((_f1(said, truth) for truth in truths), default=None),
         "citation_validity": len(answer.citations) / offered if offered else None,
+        "hallucination": None,
     }
 
 

@@ -28,6 +28,7 @@ CREATE TABLE IF NOT EXISTS turns (id INTEGER PRIMARY KEY AUTOINCREMENT, project 
 CREATE INDEX IF NOT EXISTS turns_by_conversation ON turns (project, conversation);
 CREATE TABLE IF NOT EXISTS turn_sources (turn INTEGER, project TEXT, document TEXT);
 CREATE INDEX IF NOT EXISTS turn_sources_by_document ON turn_sources (project, document);
+CREATE INDEX IF NOT EXISTS turn_sources_by_turn ON turn_sources (turn);
 CREATE TRIGGER IF NOT EXISTS turns_follow_documents AFTER DELETE ON turn_sources
   BEGIN DELETE FROM turns WHERE id = old.turn; END;
 PRAGMA user_version = {FORMAT};
@@ -39,6 +40,9 @@ _USAGE = """
 SELECT run AS started, command, sum(outcome != 'cached') AS calls, sum(outcome = 'cached') AS cached,
        sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens, round(sum(seconds), 1) AS seconds
 FROM calls WHERE project = ? GROUP BY run ORDER BY run DESC LIMIT 10
+"""
+_EARLIER_SOURCES = """
+SELECT DISTINCT document FROM turn_sources WHERE turn IN (SELECT id FROM turns WHERE project = ? AND conversation = ?)
 """
 _COMPARISONS = "SELECT id, summary FROM comparisons WHERE project = ? ORDER BY id DESC LIMIT 10"
 _DIFFERENCES = "SELECT document, fact FROM differences WHERE comparison = ? ORDER BY rowid LIMIT 100"
@@ -100,11 +104,12 @@ class Journal:
         return [{**json.loads(row["summary"]), "differences": differences(row["id"])} for row in rows]
 
     def add_turn(self, conversation: str, turn: Mapping[str, Any], documents: Collection[str]) -> None:
-        """It is deleted with any of the documents that its answer was written from."""
+        """It is deleted with any of the documents that it, or a turn before it, was written from."""
         with self._open() as database:
             row = self._project, conversation, json.dumps(turn)
             number = database.execute("INSERT INTO turns VALUES (NULL, ?, ?, ?)", row).lastrowid
-            sources = [(number, self._project, name) for name in documents]
+            earlier = [name for (name,) in database.execute(_EARLIER_SOURCES, row[:2])]
+            sources = [(number, self._project, name) for name in {*documents, *earlier}]
             database.executemany("INSERT INTO turn_sources VALUES (?, ?, ?)", sources)
 
     def conversations(self) -> dict[str, list[dict[str, Any]]]:

@@ -1,6 +1,6 @@
 """A question's words, weighed by how much each tells."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from itertools import pairwise
 
 from kgbuilder.identity.keys import called_key
@@ -14,6 +14,7 @@ MIN_SOUGHT = 0.15
 
 class Question:
     def __init__(self, text: str) -> None:
+        self.text = text
         self.words = plain_words(text)[:MAX_WORDS]
         self.terms = terms(" ".join(self.words))
         self.weights = dict(zip(self.terms, map(information, self.words), strict=True))
@@ -33,6 +34,12 @@ class Question:
         runs = (range(start, end) for start in ends for end in ends[start + 1 : start + MAX_NAME_WORDS + 1])
         telling = (run for run in runs if any(self.weights[self.terms[n]] for n in run))
         return {key: run for run in telling if (key := called_key(self.words[run.start : run.stop]))}
+
+    def rest(self, missing: Container[str]) -> str:
+        """Its small words and those whose terms are missing; nothing if none is."""
+        pairs = list(zip(self.words, self.terms, strict=True))
+        is_open = any(f" {term} " in missing for _, term in pairs)
+        return " ".join(word for word, term in pairs if f" {term} " in missing or not self.weights[term]) * is_open
 
     def share(self, found: Iterable[str]) -> float:
         """Of the question, in these terms."""

@@ -35,10 +35,12 @@ class Retriever:
         question = Question(text)
         if not question.terms or self._is_empty:
             return []
-        scope, vector = self._scope, self._embedder.embed([text])[0]
+        scope = self._scope
 
         def find(finder: Finder) -> list[Chunk]:
-            chosen = Walk(question, vector, finder, scope).best(limit, through_graph=through_graph)
+            chosen = Walk(question, lambda words: self._embedder.embed([words])[0], finder, scope).best(
+                limit, through_graph=through_graph
+            )
             entities = [entity for candidate, _ in chosen for entity in candidate.entities]
             found = finder.rows("chunks", ids=[candidate.row["id"] for candidate, _ in chosen], entities=entities)
             rows = {row["chunk"]["id"]: row for row in found}
@@ -58,6 +60,9 @@ class Retriever:
 
     def chunks(self, ids: list[str]) -> list[Chunk]:
         return [Chunk(**row["chunk"]) for row in self._rows("chunks", ids=ids, entities=[])]
+
+    def texts(self, documents: list[str]) -> list[str]:
+        return [row["text"] for row in self._rows("texts", ids=documents)]
 
     def entities(self, reference: str) -> list[Row]:
         text = reference[:MAX_CHARACTERS]

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from langgraph.graph import StateGraph
 
-from kgbuilder.answering.desk import NO_EVIDENCE, Desk, State
+from kgbuilder.answering.desk import Desk, State
 from kgbuilder.answering.results import Answer
 from kgbuilder.answering.tools import Tool
 from kgbuilder.answering.workflows.ask import compose
@@ -30,15 +30,10 @@ def ask_agent(desk: Desk, start: State, tools: Mapping[str, Tool], max_rounds: i
         return "plan" if len(state.rounds) < max_rounds else "retrieve"
 
     def fall_back(state: Gathering) -> dict[str, Any]:
-        """A model that searched for nothing still gets evidence to write from."""
-        if state.wanted:
-            return {
-                "gaps": [
-                    f"The search was stopped after {max_rounds} rounds of tools.",
-                    *[NO_EVIDENCE] * (not state.chunks),
-                ]
-            }
-        return {"gaps": []} if state.chunks else desk.retrieve(state)
+        """A model that found nothing still gets evidence to write from."""
+        found = {"gaps": [], "prompt_version": ""} if state.chunks else desk.retrieve(state)
+        stopped = [f"The search was stopped after {max_rounds} rounds of tools."] * bool(state.wanted)
+        return {**found, "gaps": [*stopped, *found["gaps"]]}
 
     graph = StateGraph(Gathering).add_node("plan", partial(_plan, desk, tools)).set_entry_point("plan")
     graph.add_node("tools", partial(_use, tools)).add_node("retrieve", fall_back)
@@ -50,6 +45,7 @@ def ask_agent(desk: Desk, start: State, tools: Mapping[str, Tool], max_rounds: i
 
 def _plan(desk: Desk, tools: Mapping[str, Tool], state: Gathering) -> dict[str, Any]:
     offered, version = [tool.schema for tool in tools.values()], desk.version("simple-query", "agent")
+    desk.study(state.chunks)
     try:
         wanted = desk.gateway.choose_tools("simple-query", "agent", state.asked(), state.rounds, offered)
     except TooLong:

@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from pydantic import BaseModel
-
 from kgbuilder.answering import local
 from kgbuilder.answering.citations import Statement, unmarked
 from kgbuilder.answering.desk import Desk, State
 from kgbuilder.answering.results import Answer, Cited
+from kgbuilder.records import Part
 
 
-class Composed(BaseModel):
+class Composed(Part):
     """The answer, from the sources."""
 
     statements: list[Statement]

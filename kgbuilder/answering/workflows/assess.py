@@ -10,18 +10,18 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from langgraph.graph import StateGraph
 from langgraph.types import Send
-from pydantic import BaseModel, BeforeValidator
+from pydantic import BeforeValidator
 
 from kgbuilder.answering import local
 from kgbuilder.answering.citations import Reference, unmarked
 from kgbuilder.answering.desk import Desk, State
 from kgbuilder.answering.results import Assessment, Item, Risk, Verdict
 from kgbuilder.answering.retrieval.retriever import encodable
-from kgbuilder.errors import ConfigurationError
+from kgbuilder.errors import ConfigurationError, DocumentError
 from kgbuilder.extraction.locate import count_words, locate
 from kgbuilder.names import tidy
 from kgbuilder.reading.segments import chunks, sentences
-from kgbuilder.records import Document
+from kgbuilder.records import Document, Part
 
 MAX_CHARACTERS = 50_000
 PIECE = 4000
@@ -29,26 +29,26 @@ _OBLIGES = re.compile(r"(?i)\b(shall|must|agrees? to|undertakes? to|is required 
 _ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 
-class Found(BaseModel):
+class Found(Part):
     text: str
     kind: Annotated[Literal["claim", "obligation"], _ANY_CASE] = "claim"
     quote: str
 
 
-class Items(BaseModel):
+class Items(Part):
     """The claims and obligations in the text."""
 
     items: list[Found]
 
 
-class Judgement(BaseModel):
+class Judgement(Part):
     """Whether the sources bear the item out."""
 
     citations: list[Reference] = []
     label: Annotated[Verdict, _ANY_CASE]
 
 
-class Overall(BaseModel):
+class Overall(Part):
     """The risk of relying on the text."""
 
     reason: str = ""
@@ -94,7 +94,7 @@ def _extract(desk: Desk, state: Assessing) -> dict[str, Any]:
             grounded = [item for item in claimed if count_words(item.quote) and locate(item.quote, piece.text)]
             gaps += ["An item was left out: its quote is not in the text."] * (len(claimed) - len(grounded))
             found += grounded
-    items = {item.text: Item(text=item.text, kind=item.kind, citations=[]) for item in found}
+    items = {item.text: Item(text=unmarked(item.text), kind=item.kind, citations=[]) for item in found}
     gaps += ["The text holds no claim or obligation."] * (not items)
     return {"found": list(items.values()), "gaps": gaps, **desk.version("extract", "assess_items")}
 
@@ -106,9 +106,12 @@ def _classify(desk: Desk, state: Numbered) -> dict[str, Any]:
     if retrieved["chunks"] and desk.is_local("classify"):
         label, _, citations = local.verdict(item.text, retrieved["chunks"])
     elif retrieved["chunks"]:
-        reply, sources = desk.write("classify", "assess_label", {"item": item.text}, Judgement, retrieved["chunks"])
-        citations, report = sources.checked(reply.citations), sources.report()
-        label = reply.label if citations else "unsure"
+        try:
+            reply, sources = desk.write("classify", "assess_label", {"item": item.text}, Judgement, retrieved["chunks"])
+            citations, report = sources.checked(reply.citations), sources.report()
+            label = reply.label if citations else "unsure"
+        except DocumentError as error:  # The other items are paid for.
+            report["gaps"].append(f"An item was not judged: {error}")
     if label == "unsure":
         citations = []
         report["gaps"].append(f"No source settles: {textwrap.shorten(item.text, 200, placeholder=' …')}")
@@ -120,7 +123,7 @@ def _classify(desk: Desk, state: Numbered) -> dict[str, Any]:
 def _assess(desk: Desk, state: Assessing) -> dict[str, Any]:
     judged = sorted(state.judged, key=lambda numbered: numbered.number)
     result: dict[str, Any] = {"items": [j.item for j in judged], "labels": [j.label for j in judged]}
-    counts = Counter(result["labels"])
+    counts, gaps = Counter(result["labels"]), []
     if counts["unsure"] == len(judged):
         pass  # With no evidence there is no telling.
     elif desk.is_local("analyze"):
@@ -135,6 +138,9 @@ def _assess(desk: Desk, state: Assessing) -> dict[str, Any]:
             }
             for j in judged
         ]
-        overall = desk.gateway.call("analyze", "assess_risk", {"items": rows}, Overall)
-        result |= {"risk": overall.risk, "reason": unmarked(overall.reason)}
-    return {"result": result, "gaps": [], **desk.version("analyze", "assess_risk")}
+        try:
+            overall = desk.gateway.call("analyze", "assess_risk", {"items": rows}, Overall)
+            result |= {"risk": overall.risk, "reason": unmarked(overall.reason)}
+        except DocumentError as error:
+            gaps.append(f"The risk was not judged: {error}")
+    return {"result": result, "gaps": gaps, **desk.version("analyze", "assess_risk")}

@@ -3,16 +3,15 @@
 from functools import partial
 from typing import Any
 
-from pydantic import BaseModel
-
 from kgbuilder.answering.citations import Statement
 from kgbuilder.answering.desk import Desk, State
 from kgbuilder.answering.results import Draft
 from kgbuilder.errors import ConfigurationError
 from kgbuilder.models.chat.prompts import DRAFT
+from kgbuilder.records import Part
 
 
-class Blocks(BaseModel):
+class Blocks(Part):
     """The draft, from the sources."""
 
     blocks: list[Statement]

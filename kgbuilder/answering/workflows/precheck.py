@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from pydantic import BaseModel
-
 from kgbuilder.answering import local
 from kgbuilder.answering.citations import Reference
 from kgbuilder.answering.desk import Desk, State
 from kgbuilder.answering.results import Precheck
+from kgbuilder.records import Part
 
 
-class Coverage(BaseModel):
+class Coverage(Part):
     """How well the sources cover the question."""
 
     citations: list[Reference] = []

@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from pydantic import BaseModel
-
 from kgbuilder.answering.citations import Statement
 from kgbuilder.answering.desk import Desk, State
 from kgbuilder.answering.results import Solutions
+from kgbuilder.records import Part
 
 
-class Proposals(BaseModel):
+class Proposals(Part):
     """Solutions that the sources support."""
 
     solutions: list[Statement]

@@ -43,7 +43,7 @@ class Gateway:
         self._models = {label: provide(model, settings, context) for label, model in models.items()}
         self._meter = meter
         self._uses_cache = settings.cache
-        self._masker = Masker(settings.mask, settings.mask_patterns, documents=settings.concurrency)
+        self.masker = Masker(settings.mask, settings.mask_patterns, documents=settings.concurrency)
         self._lines: dict[str, Line] = {}
         self._tracer: Tracer | None = None
 
@@ -68,7 +68,7 @@ class Gateway:
         Only a call `about` one document is cached: its reply must go when that does."""
         self._meter.check()
         model, loaded = self._models[label], self.prompts[prompt]
-        masked, restore = self._masker.mask(data, about)
+        masked, restore = self.masker.mask(data, about)
         messages, schema = self._messages(prompt, masked), shape.model_json_schema()
         call = Call(label, model.name, prompt, loaded.version)
         key = digest(model.identity, loaded.version, [message.text for message in messages], schema)
@@ -87,7 +87,7 @@ class Gateway:
         """The calls that the model wants next. All earlier rounds are masked anew, together, so placeholders agree."""
         model, loaded = self._models[label], self.prompts[prompt]
         earlier = [[[use.arguments, use.result] for use in uses] for uses in rounds]
-        (masked, masked_rounds), restore = self._masker.mask([data, earlier])
+        (masked, masked_rounds), restore = self.masker.mask([data, earlier])
         messages = self._messages(prompt, masked)
         for uses, parts in zip(rounds, masked_rounds, strict=True):
             pairs = list(zip(uses, parts, strict=True))

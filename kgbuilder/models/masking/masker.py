@@ -36,6 +36,12 @@ class Masker:
         self._patterns = list(patterns)
         self._lock = threading.Lock()
         self._study = lru_cache(maxsize=2 * documents)(self._secrets_of)
+        self._learned: list[_Known] = []
+
+    def learn(self, document: str) -> None:
+        """Before calls that quote several documents: an identifier may be recognisable only by a label elsewhere."""
+        if self._level != "off" and (found := self._by_pattern(document)):
+            self._learned.append(_Known(found, document))
 
     def mask(self, data: Any, excerpt: Excerpt | None = None) -> tuple[Any, Callable[[Any], Any]]:
         """Data of JSON's types, with placeholders in every string, and the function that restores a reply."""
@@ -50,7 +56,10 @@ class Masker:
         placeholders = _Placeholders(strings)
 
         def masked(text: str) -> str:
-            found = [*self._by_pattern(text), *known.find(text)]
+            found = [
+                *self._by_pattern(text),
+                *(secret for each in (known, *self._learned) for secret in each.find(text)),
+            ]
             if excerpt and text == own:
                 found += _clipped(secrets, excerpt.span)
             else:

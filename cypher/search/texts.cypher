@@ -1,0 +1,3 @@
+UNWIND $ids AS id
+MATCH (document:Document {kg_project: $project, id: id})
+RETURN document.text AS text
