@@ -6,7 +6,7 @@ WITH here, own, entity, COUNT { (entity)<-[:MENTIONS]-() } AS degree WHERE 1 < d
 WITH here, entity, degree ORDER BY degree, own.start LIMIT $entities
 WITH entity, degree, COLLECT {
   MATCH (entity)<-[mention:MENTIONS]-(chunk) WHERE chunk <> here AND ($scope IS NULL OR chunk.document IN $scope)
-  RETURN [chunk.id, mention.start, mention.count] ORDER BY mention.start, chunk.id
+  RETURN [chunk.id, mention.start, mention.count, chunk.document = here.document] ORDER BY mention.start, chunk.id
 } AS chunks
 RETURN entity.id AS entity, entity.name AS name, degree,
        chunks[..$limit] + [chunk IN chunks[$limit..] WHERE chunk[0] IN $open] AS chunks

@@ -10,8 +10,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from kgbuilder.answering import local
 from kgbuilder.answering.desk import Desk
+from kgbuilder.answering.local.verdicts import verdict
 from kgbuilder.answering.results import Answer
 from kgbuilder.errors import DocumentError, KGBuilderError
 from kgbuilder.names import tidy
@@ -94,7 +94,7 @@ def _is_invented(question: str, answer: Answer, desk: Desk, chat_judge: bool) ->
         return not desk.write("classify", "judge", data, Support, answer.chunks)[0].supported
     context = [tidy(chunk.text) for chunk in answer.chunks]
     claims = (tidy(text[start:end]) for start, end in sentences(text))
-    return any(all(c not in t for t in context) and local.verdict(c, answer.chunks)[0] != "yes" for c in claims)
+    return any(all(c not in t for t in context) and verdict(c, answer.chunks)[0] != "yes" for c in claims)
 
 
 def _tokens(answer: str) -> list[str]:

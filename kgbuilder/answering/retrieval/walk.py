@@ -15,6 +15,8 @@ SEEDS = 20
 HUB = 300
 ENTITIES_A_STEP, CHUNKS_AN_ENTITY = 20, 4
 STEPS = 4
+# The chunks of one document share entities as a matter of course.
+SAME_DOCUMENT = 0.25
 # A step opens no chunk that only mentions a common entity in passing.
 MIN_ABOUT = 0.1
 
@@ -150,12 +152,15 @@ class Walk:
         known = {"values": sorted(VALUE_TYPES), "named": list(self._named_entities), "open": list(self._open)}
         rows = self._rows("onward", id=name, **known, **limits)
         reached = ((chunk, row["degree"]) for row in rows for chunk in row["chunks"])
-        self._admit([other for (other, start, count), degree in reached if _about(start, count, degree) >= MIN_ABOUT])
+        self._admit(
+            [other for (other, start, count, _), degree in reached if _about(start, count, degree) >= MIN_ABOUT]
+        )
         for row in rows:
-            for other, start, count in row["chunks"]:
+            for other, start, count, is_same_document in row["chunks"]:
                 if found := self._open.get(other):
-                    found.onward = max(found.onward, trust * _about(start, count, row["degree"]))
-                    found.shared = max(found.shared, trust / math.sqrt(row["degree"] - 1))
+                    weight = trust * (SAME_DOCUMENT if is_same_document else 1)
+                    found.onward = max(found.onward, weight * _about(start, count, row["degree"]))
+                    found.shared = max(found.shared, weight / math.sqrt(row["degree"] - 1))
                     found.entities[row["entity"]] = row["name"]
                     found.origins.add(name)
 

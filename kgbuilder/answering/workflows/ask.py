@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from kgbuilder.answering import local
 from kgbuilder.answering.citations import Statement, unmarked
 from kgbuilder.answering.desk import Desk, State
+from kgbuilder.answering.local.answers import answer
 from kgbuilder.answering.results import Answer, Cited
 from kgbuilder.records import Part
 
@@ -26,7 +26,7 @@ def compose(desk: Desk, state: State) -> dict[str, Any]:
     if not state.chunks:
         return {"gaps": [], **version}
     if desk.is_local("synthesize"):
-        short, statements, gaps = local.answer(state.question, state.chunks)
+        short, statements, gaps = answer(state.question, state.chunks)
         return {"result": _answer(short, statements), "gaps": gaps, **version}
     reply, sources = desk.write("synthesize", "answer", state.asked(), Composed, state.chunks)
     supported: list[Cited] = [*sources.supported(reply.statements)]

@@ -12,9 +12,9 @@ from langgraph.graph import StateGraph
 from langgraph.types import Send
 from pydantic import BeforeValidator
 
-from kgbuilder.answering import local
 from kgbuilder.answering.citations import Reference, unmarked
 from kgbuilder.answering.desk import Desk, State
+from kgbuilder.answering.local.verdicts import verdict
 from kgbuilder.answering.results import Assessment, Item, Risk, Verdict
 from kgbuilder.answering.retrieval.retriever import encodable
 from kgbuilder.errors import ConfigurationError, DocumentError
@@ -104,7 +104,7 @@ def _classify(desk: Desk, state: Numbered) -> dict[str, Any]:
     report: dict[str, Any] = {"gaps": retrieved["gaps"]}
     label: Verdict = "unsure"
     if retrieved["chunks"] and desk.is_local("classify"):
-        label, _, citations = local.verdict(item.text, retrieved["chunks"])
+        label, _, citations = verdict(item.text, retrieved["chunks"])
     elif retrieved["chunks"]:
         try:
             reply, sources = desk.write("classify", "assess_label", {"item": item.text}, Judgement, retrieved["chunks"])

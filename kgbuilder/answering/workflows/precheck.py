@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from kgbuilder.answering import local
 from kgbuilder.answering.citations import Reference
 from kgbuilder.answering.desk import Desk, State
+from kgbuilder.answering.local.verdicts import coverage
 from kgbuilder.answering.results import Precheck
 from kgbuilder.records import Part
 
@@ -26,7 +26,7 @@ def _compose(desk: Desk, state: State) -> dict[str, Any]:
     if not state.chunks:
         return {"gaps": [], **version}
     if desk.is_local("analyze"):
-        score, citations, gaps = local.coverage(state.question, state.chunks)
+        score, citations, gaps = coverage(state.question, state.chunks)
         return {"result": {"score": score, "citations": citations}, "gaps": gaps, **version}
     reply, sources = desk.write("analyze", "precheck", state.asked(), Coverage, state.chunks)
     citations = sources.checked(reply.citations)
