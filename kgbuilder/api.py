@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from kgbuilder.answering.results import Answer, Assessment, Chunk, Draft, Precheck, Solutions
 from kgbuilder.curation.lookup import describe, doubtful_pairs, find_entity
 from kgbuilder.errors import ConfigurationError, DocumentError
+from kgbuilder.exporting.records import export_records
 from kgbuilder.extraction.fingerprint import fingerprint, why_stale
-from kgbuilder.ingestion.export import export_records
 from kgbuilder.ingestion.report import Report
 from kgbuilder.ingestion.sources import claim_files
 from kgbuilder.reading.files import list_files, require_paths
@@ -55,7 +55,7 @@ class KnowledgeGraph:
 
         (paths, others), follow = split_inputs(inputs), shadow_of(self._space, shadow)
         with self._space.pipeline("ingest") as pipeline, self._space.run("ingest") as run:
-            listing = claim_files(paths, run.project, source=source, home=self._settings.home)
+            listing = claim_files(paths, run.project, source=source, settings=self._settings)
             run.report.skipped = listing.skipped
             run.forget_failures(listing, names=map(input_name, others))
             run.ingest(listing, others, pipeline)
@@ -69,7 +69,7 @@ class KnowledgeGraph:
         paths, others = split_inputs(inputs)
         with self._space.pipeline("estimate", connect=False) as pipeline:
             project = self._space.project()
-            listing = claim_files(paths, project, source=source, home=self._settings.home, dry=True)
+            listing = claim_files(paths, project, source=source, settings=self._settings, dry=True)
             return estimate(listing, others, project, pipeline)
 
     def sync(
@@ -88,7 +88,7 @@ class KnowledgeGraph:
         with alone(given, settings.project, settings.home):
             with self._space.run("sync") as run, self._space.pipeline("sync") as pipeline:
                 require_paths(given)  # Within the run, so that it is recorded.
-                listing = claim_files(given, run.project, source=source, home=settings.home)
+                listing = claim_files(given, run.project, source=source, settings=settings)
                 plan = plan_sync(listing, run.project, pipeline.fingerprint, settings.max_stale, allow_empty)
                 carry_out(plan, listing, run, pipeline)
             follow(run, pipeline)
@@ -101,7 +101,7 @@ class KnowledgeGraph:
         require_paths(given := _paths(paths))
         with self._space.pipeline("estimate", connect=False) as pipeline:
             project = self._space.project()
-            listing = claim_files(given, project, source=source, home=self._settings.home, dry=True)
+            listing = claim_files(given, project, source=source, settings=self._settings, dry=True)
             plan = plan_sync(listing, project, pipeline.fingerprint, self._settings.max_stale, allow_empty)
             return plan.described() | cost(plan.to_extract(listing), pipeline)
 
@@ -166,6 +166,29 @@ class KnowledgeGraph:
     def export(self) -> Iterator[Record]:
         """Every stored record, with the graph's entity ids."""
         return export_records(self._space.project())
+
+    def export_graphml(self) -> Iterator[str]:
+        """The lines of a GraphML file of the entities and facts."""
+        from kgbuilder.exporting.graphml import graphml_lines
+
+        return graphml_lines(self._space.project())
+
+    def export_csv(self, folder: PathLike) -> list[Path]:
+        """Write `entities.csv` and `facts.csv`, and return their paths."""
+        from kgbuilder.exporting.tables import write_tables
+
+        return write_tables(self._space.project(), Path(folder))
+
+    def view(self, *, document: str | None = None, entity: str | None = None) -> str:
+        """An HTML page that draws the project, one document, or one entity's neighbourhood."""
+        from kgbuilder.exporting.page import page
+
+        if document and entity:
+            raise ConfigurationError("A page shows a document or an entity. Give one of them.")
+        project = self._space.project()
+        found = find_entity(entity, project) if entity else None
+        title = found.name if found else document or f"Project {project.name}"
+        return page(project, title, document=document, entity=found.id if found else None)
 
     def status(self) -> dict[str, Any]:
         """Counts, failed and stale documents, the latest runs, their use of chat models, and shadow comparisons."""
@@ -360,7 +383,7 @@ class KnowledgeGraph:
 
     def _documents(self, inputs: Iterable[Input], source: str | None) -> Iterator[Document | Failure]:
         paths, others = split_inputs(inputs)
-        return read_documents(list_files(paths, known={}, source=source, home=self._settings.home), others)
+        return read_documents(list_files(paths, known={}, source=source, settings=self._settings), others)
 
     def _correct(self, correction: "Callable[[Corrections], T]") -> T:
         from kgbuilder.curation.corrections import Corrections

@@ -43,6 +43,8 @@ class Settings(BaseModel):
     schema_file: Path | None = Field(None, alias="KGBUILDER_SCHEMA")
     prompts: Path | None = None
     embedding_model: str | None = None
+    include: Annotated[list[str], BeforeValidator(_one_or_many)] = []
+    exclude: Annotated[list[str], BeforeValidator(_one_or_many)] = []
     chunk_size: int = Field(2000, ge=200, le=100_000)
     min_confidence: float | None = Field(None, ge=0, le=1)
     identity_same: float = Field(0.9, gt=0, le=1)

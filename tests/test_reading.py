@@ -17,7 +17,9 @@ TEXT = "Zoë moved to Malmö — “at last”.\nShe paid €5.\n"
 
 
 def listed(*paths, known=None, source=None):
-    return list_files([Path(path) for path in paths], known=known or {}, source=source, home=Path("notes/home"))
+    return list_files(
+        [Path(path) for path in paths], known=known or {}, source=source, settings=load_settings(home="notes/home")
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -61,7 +63,7 @@ def test_walking_a_folder():
     Path("notes/deep/loop").symlink_to("..")
     listing = listed("notes/deep/b c.TXT", "notes")
     assert list(listing.files) == ["notes/a.md", "notes/deep/b c.TXT"]
-    assert [Path(path).name for path in listing.skipped] == ["photo.png"]
+    assert [Path(path).name for path in listing.skipped] == [".git", ".hidden.md", "photo.png", "~$lock.txt"]
 
 
 def test_a_file_inside_a_known_source_keeps_its_id():

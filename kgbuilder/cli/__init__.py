@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from kgbuilder.cli import db, entities, facts, following, graph, questions, scoring, training, upkeep
+from kgbuilder.cli import db, entities, exports, facts, following, graph, questions, scoring, training, upkeep
 from kgbuilder.cli.terminal import show_logs, warn
 from kgbuilder.errors import ConfigurationError, KGBuilderError
 
@@ -20,6 +20,7 @@ app = typer.Typer(
 app.add_typer(graph.app)
 app.add_typer(following.app)
 app.add_typer(questions.app)
+app.add_typer(exports.app)
 app.add_typer(scoring.app)
 app.add_typer(training.app)
 app.add_typer(upkeep.app)

@@ -8,6 +8,8 @@ from typer import Argument, Option
 
 from kgbuilder.api import KnowledgeGraph
 from kgbuilder.cli.options import (
+    Exclude,
+    Include,
     Json,
     MaxTokens,
     MinConfidence,
@@ -39,13 +41,21 @@ def sync(
     model: Model = None,
     schema: Schema = None,
     source: Source = None,
+    include: Include = None,
+    exclude: Exclude = None,
     min_confidence: MinConfidence = None,
     max_tokens: MaxTokens = None,
     project: Project = None,
     as_json: Json = False,
 ) -> None:
     """Ingest, follow renames, and remove what has gone from these paths."""
-    limits = {"min_confidence": min_confidence, "max_tokens": max_tokens, "max_stale": max_stale}
+    limits = {
+        "min_confidence": min_confidence,
+        "max_tokens": max_tokens,
+        "max_stale": max_stale,
+        "include": include,
+        "exclude": exclude,
+    }
     settings: dict[str, Any] = {
         "pipeline_mode": mode,
         "model": model,

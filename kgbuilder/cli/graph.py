@@ -1,12 +1,13 @@
 """The commands that fill and read a graph."""
 
-from enum import StrEnum
 from typing import Annotated
 
 import typer
 
 from kgbuilder.api import KnowledgeGraph
 from kgbuilder.cli.options import (
+    Exclude,
+    Include,
     Json,
     MaxTokens,
     MinConfidence,
@@ -27,11 +28,6 @@ from kgbuilder.records import Failure
 app = typer.Typer()
 
 
-class Format(StrEnum):
-    JSONL = "jsonl"
-    BACKUP = "backup"
-
-
 @app.command()
 def ingest(
     paths: Paths,
@@ -39,6 +35,8 @@ def ingest(
     model: Model = None,
     schema: Schema = None,
     source: Source = None,
+    include: Include = None,
+    exclude: Exclude = None,
     min_confidence: MinConfidence = None,
     max_tokens: MaxTokens = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only estimate the chat calls and tokens.")] = False,
@@ -47,7 +45,7 @@ def ingest(
     as_json: Json = False,
 ) -> None:
     """Put documents into the graph. Unchanged ones are skipped."""
-    limits = {"min_confidence": min_confidence, "max_tokens": max_tokens}
+    limits = {"min_confidence": min_confidence, "max_tokens": max_tokens, "include": include, "exclude": exclude}
     with KnowledgeGraph(pipeline_mode=mode, model=model, schema_file=schema, project=project, **limits) as graph:
         if dry_run:
             estimate = graph.estimate(*paths, source=source)
@@ -65,6 +63,8 @@ def extract(
     model: Model = None,
     schema: Schema = None,
     source: Source = None,
+    include: Include = None,
+    exclude: Exclude = None,
     min_confidence: MinConfidence = None,
     max_tokens: MaxTokens = None,
     project: Project = None,
@@ -72,7 +72,7 @@ def extract(
     """Print one record a document, with no database."""
     failures: list[Failure] = []
     documents = 0
-    limits = {"min_confidence": min_confidence, "max_tokens": max_tokens}
+    limits = {"min_confidence": min_confidence, "max_tokens": max_tokens, "include": include, "exclude": exclude}
     graph = KnowledgeGraph(pipeline_mode=mode, model=model, schema_file=schema, project=project, **limits)
     for record in graph.extract(*paths, source=source, on_failure=failures.append):
         say(record.model_dump_json(exclude_none=True))
@@ -103,20 +103,6 @@ def load(
         with progress():
             report = graph.load(file)
         raise typer.Exit(say_report(report, graph, as_json, is_first_look=True))
-
-
-@app.command()
-def export(
-    form: Annotated[Format, typer.Option("--format", help="The form of the output.")] = Format.JSONL,
-    project: Project = None,
-) -> None:
-    """Print the stored records, with the graph's entity ids, or a backup of the project."""
-    with KnowledgeGraph(project=project) as graph:
-        lines = (
-            graph.backup() if form is Format.BACKUP else (r.model_dump_json(exclude_none=True) for r in graph.export())
-        )
-        for line in lines:
-            say(line)
 
 
 @app.command()

@@ -13,6 +13,8 @@ Project = Annotated[str | None, Option("--project", help="The project, if not `d
 Model = Annotated[str | None, Option("--model", help="`local`, `local:DIR`, or a chat model as provider:name.")]
 Schema = Annotated[Path | None, Option("--schema", help="A YAML file of the only types to keep.")]
 Source = Annotated[str | None, Option("--source", help="What the files' ids start with, if not the folder's name.")]
+Include = Annotated[list[str] | None, Option("--include", metavar="GLOB", help="In folders, read only these files.")]
+Exclude = Annotated[list[str] | None, Option("--exclude", metavar="GLOB", help="In folders, skip these.")]
 MinConfidence = Annotated[float | None, Option("--min-confidence", help="Keep only facts at least this likely.")]
 RecordFile = Annotated[str, Argument(help="A JSONL file of records, or - for standard input.")]
 Entity = Annotated[str, Argument(help="An entity's id, name or alias.")]

@@ -21,7 +21,7 @@ def say_report(report: Report, graph: KnowledgeGraph, as_json: bool, *, is_first
     for reason, count in report.dropped.items():
         warn(f"Dropped {count}: {reason}")
     if report.skipped:
-        warn(f"Skipped {len(report.skipped)} files of other types: {', '.join(report.skipped[:10])}")
+        warn(f"Skipped {len(report.skipped)} hidden, excluded or of other types: {', '.join(report.skipped[:10])}")
     if report.postponed:
         warn(f"{report.postponed} stale documents wait for the next sync. --max-stale raises the limit.")
     if report.stopped:

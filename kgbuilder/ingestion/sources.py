@@ -6,13 +6,16 @@ from kgbuilder.errors import ConfigurationError
 from kgbuilder.reading.files import Listing, claimed_twice, list_files, path_of
 from kgbuilder.reading.formats import read_file
 from kgbuilder.records import Document
+from kgbuilder.settings import Settings
 from kgbuilder.store.project import Project
 
 
-def claim_files(paths: list[Path], project: Project, *, source: str | None, home: Path, dry: bool = False) -> Listing:
+def claim_files(
+    paths: list[Path], project: Project, *, source: str | None, settings: Settings, dry: bool = False
+) -> Listing:
     """List files, and claim their sources. The listing's `sources` are all of the project's."""
     known = project.sources()
-    listing = _list(paths, project, known, source, home)
+    listing = _list(paths, project, known, source, settings)
     for name, folder in listing.sources.items():
         is_new = not dry and known.get(name) != folder
         if is_new and (holder := project.claim_source(name, folder, known.get(name))) != folder:
@@ -20,10 +23,12 @@ def claim_files(paths: list[Path], project: Project, *, source: str | None, home
     return listing
 
 
-def _list(paths: list[Path], project: Project, known: dict[str, Path], source: str | None, home: Path) -> Listing:
+def _list(
+    paths: list[Path], project: Project, known: dict[str, Path], source: str | None, settings: Settings
+) -> Listing:
     """A name passes to another folder only if that is the same corpus."""
     settled = dict(known)
-    listing = list_files(paths, known=known, source=source, home=home)
+    listing = list_files(paths, known=known, source=source, settings=settings)
     for name, folder in listing.sources.items():
         previous = known.get(name)
         if previous == folder:
@@ -45,7 +50,7 @@ def _list(paths: list[Path], project: Project, known: dict[str, Path], source: s
             )
         settled |= moves
         if len(moves) > 1:  # Their files were listed under the outer name.
-            return _list(paths, project, settled, source, home)
+            return _list(paths, project, settled, source, settings)
     listing.sources = settled
     return listing
 

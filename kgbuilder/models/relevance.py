@@ -22,7 +22,7 @@ def _model() -> "CrossEncoder":
     def load(local: bool) -> "CrossEncoder":
         from sentence_transformers import CrossEncoder
 
-        model = CrossEncoder(RELEVANCE_MODEL, local_files_only=local)
+        model: CrossEncoder = CrossEncoder(RELEVANCE_MODEL, local_files_only=local)
         require_vocabulary(model.tokenizer)
         return model
 

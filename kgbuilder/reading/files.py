@@ -4,12 +4,14 @@ import os
 import re
 import unicodedata
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
 from kgbuilder.errors import ConfigurationError
 from kgbuilder.reading.formats import SUFFIXES
 from kgbuilder.records import Failure
+from kgbuilder.settings import Settings
 
 
 @dataclass
@@ -49,7 +51,7 @@ def require_paths(paths: list[Path]) -> None:
             raise ConfigurationError(f"{path} does not exist. Give the path of a file or folder.")
 
 
-def list_files(paths: list[Path], *, known: dict[str, Path], source: str | None, home: Path) -> Listing:
+def list_files(paths: list[Path], *, known: dict[str, Path], source: str | None, settings: Settings) -> Listing:
     """Files by id. One that lies in a `known` source keeps that source, however its path was given."""
     if source is not None and (not source or "/" in source):
         raise ConfigurationError(f"{source!r} cannot name a source. Choose a name without a slash.")
@@ -60,7 +62,7 @@ def list_files(paths: list[Path], *, known: dict[str, Path], source: str | None,
         folder = path if path.is_dir() else path.parent
         if source or not any(root in names for root in (folder, *folder.parents)):
             names[folder] = source or _printable(folder.name) or "root"
-        for file in _walk(path, home.resolve(), listing) if path.is_dir() else [path]:
+        for file in _walk(path, settings, listing) if path.is_dir() else [path]:
             root = next(root for root in file.parents if root in names)
             # The folder too, even if inner sources hold all its files: they are to move with it.
             for claimed in (folder, root) if folder in names else (root,):
@@ -105,25 +107,39 @@ def _printable(name: str) -> str:
     return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="backslashreplace"))
 
 
-def _walk(folder: Path, home: Path, listing: Listing) -> list[Path]:
+def _walk(folder: Path, settings: Settings, listing: Listing) -> list[Path]:
     def unreadable(error: OSError) -> None:
         message = f"Cannot list it: {error.strerror}. Check the folder's permissions."
         listing.failures.append(Failure(document=_printable(error.filename), message=message))
         listing.unseen.add(lineage(Path(error.filename))[0])
 
+    def matches(path: Path, globs: list[str]) -> bool:
+        """By its name, or by its path within the folder."""
+        spellings = _printable(path.name), _printable(path.relative_to(folder).as_posix())
+        plain = (_printable(glob).lower().removeprefix("**/").rstrip("/") for glob in globs)
+        return any(fnmatchcase(spelling.lower(), glob) for glob in plain for spelling in spellings)
+
+    def is_passed_over(path: Path) -> bool:
+        return path.name.startswith((".", "~$")) or matches(path, settings.exclude)
+
     files = []
-    visited = {home, folder}
+    visited = {settings.home.expanduser().resolve(), folder}
     for parent, folders, names in os.walk(folder, onerror=unreadable, followlinks=True):
         entered = []
         for name in sorted(folders, key=lambda name: (Path(parent, name).is_symlink(), name)):
-            target = Path(parent, name).resolve()
+            target = Path(os.path.realpath(Path(parent, name)))
             seen_elsewhere = Path(parent, name).is_symlink() and target.is_relative_to(folder)
-            if not (name.startswith(".") or target in visited or seen_elsewhere):
+            if target in visited or seen_elsewhere:
+                continue
+            if is_passed_over(Path(parent, name)):
+                listing.skipped.append(_printable(str(Path(parent, name))))
+            else:
                 visited.add(target)
                 entered.append(name)
         folders[:] = entered
-        for path in (Path(parent, name) for name in sorted(names) if not name.startswith((".", "~$"))):
-            if path.suffix.lower() in SUFFIXES and not path.is_fifo():
+        for path in (Path(parent, name) for name in sorted(names)):
+            is_wanted = not is_passed_over(path) and (not settings.include or matches(path, settings.include))
+            if is_wanted and path.suffix.lower() in SUFFIXES and not path.is_fifo():
                 files.append(path)
             else:
                 listing.skipped.append(_printable(str(path)))

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
@@ -10,10 +11,12 @@ from pydantic import ValidationError
 
 from kgbuilder.dates import iso_date
 from kgbuilder.errors import DocumentError, explain
-from kgbuilder.records import MAX_CHARACTERS, Document, Failure
+from kgbuilder.reading.kinds.table import TEXT_COLUMNS, table_rows
+from kgbuilder.records import MAX_CHARACTERS, Document, Failure, digest
 
 TEXT_SUFFIXES = frozenset({".txt", ".text", ".md", ".markdown", ".rst"})
-SUFFIXES = TEXT_SUFFIXES | {".jsonl"}
+HTML_SUFFIXES = frozenset({".html", ".htm", ".xhtml"})
+SUFFIXES = TEXT_SUFFIXES | HTML_SUFFIXES | {".pdf", ".docx", ".epub", ".eml", ".csv", ".tsv", ".jsonl"}
 MAX_BYTES = 4 * MAX_CHARACTERS
 EMPTY = "It holds no text. Fill it or remove it."
 
@@ -25,23 +28,77 @@ def read_file(path: Path, file_id: str) -> Iterator[Document | Failure]:
         if path.suffix.lower() not in SUFFIXES:
             raise DocumentError(f"This type of file is not read. Save it as one of: {', '.join(sorted(SUFFIXES))}.")
         with path.open("rb") as stream:
-            if path.suffix.lower() in TEXT_SUFFIXES:
-                yield make_document(file_id, read_text(stream), file=file_id)
-            else:
-                rows = _json_lines(stream, file_id, lambda row: _row_document(row, file_id))
-                yield next(rows, Failure(document=file_id, message=EMPTY))
-                yield from rows
+            documents = _documents(stream, path.suffix.lower(), file_id) if stream.peek(1) else iter(())
+            yield next(documents, Failure(document=file_id, message=EMPTY))
+            yield from documents
     except OSError as error:
         yield Failure(document=file_id, message=f"Cannot read it: {error.strerror}. Check the file's permissions.")
     except DocumentError as error:
         yield Failure(document=file_id, message=str(error))
 
 
-def read_text(stream: BinaryIO) -> str:
+def _documents(stream: BinaryIO, suffix: str, file_id: str) -> Iterator[Document | Failure]:
+    if suffix == ".jsonl":
+        yield from _json_lines(stream, file_id, lambda row: _row_document(row, file_id))
+    elif suffix in {".csv", ".tsv"}:
+        yield from _table_documents(read_text(stream), file_id)
+    elif suffix == ".eml":
+        from kgbuilder.reading.kinds.mail import read_mail
+
+        text, metadata = read_mail(BytesIO(_bounded(stream)))
+        yield make_document(file_id, text, metadata=metadata, file=file_id)
+    else:
+        yield make_document(file_id, _text(stream, suffix), file=file_id)
+
+
+def _text(stream: BinaryIO, suffix: str) -> str:
+    """Each reader is imported when its kind of file is met."""
+    if suffix in TEXT_SUFFIXES:
+        return read_text(stream)
+    if suffix == ".pdf":
+        from kgbuilder.reading.kinds.pdf import pdf_text
+
+        return pdf_text(stream)
+    from kgbuilder.reading.kinds import archives, html
+
+    if suffix in HTML_SUFFIXES:
+        return html.html_text(_bounded(stream))
+    return archives.word_text(stream) if suffix == ".docx" else archives.epub_text(stream)
+
+
+def _table_documents(text: str, file_id: str) -> Iterator[Document | Failure]:
+    """Without an id column, a row is known by its content, so that a new row does not rename those below it."""
+    first_lines: dict[str, int] = {}
+    for line, row in table_rows(text):
+        try:
+            if isinstance(row, DocumentError):
+                raise row
+            cells = {name.lower(): value for name, value in row.items()}
+            column = next((name for name in TEXT_COLUMNS if name in cells), None)
+            said = (
+                cells.pop(column) if column else "\n".join(f"{name}: {value}" for name, value in row.items() if value)
+            )
+            metadata = {name: value for name, value in cells.items() if value}
+            name = f"{file_id}#{metadata.get('id') or digest(said, metadata)[:12]}"
+            if (first := first_lines.setdefault(name, line)) == line:
+                yield make_document(name, said, metadata=metadata, file=file_id)
+            elif "id" in metadata:
+                raise DocumentError(f"Line {first} already has the id {metadata['id']!r}. Give each its own.")
+        except DocumentError as error:
+            yield Failure(document=f"{file_id}:{line}", message=str(error))
+
+
+def _bounded(stream: BinaryIO) -> bytes:
     data = stream.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
-        raise DocumentError(f"It is longer than {MAX_CHARACTERS:,} characters. Split it into several files.")
-    readings = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100)
+        raise DocumentError(f"It is larger than {MAX_BYTES // 10**6} MB. Split it into several files.")
+    return data
+
+
+def read_text(stream: BinaryIO) -> str:
+    readings = charset_normalizer.from_bytes(
+        _bounded(stream), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100
+    )
     # Valid Unicode is never an accident, however odd the library finds its text.
     text = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
     if text is None or "\0" in str(text):

@@ -135,6 +135,13 @@ class Project:
         self.check_usable()
         return not self.read("any_chunk")[0]["found"]
 
+    def stream(self, *names: str) -> Iterator[tuple[str, Row]]:
+        """The `item`s of these statements in `cypher/reads/`, as they are read. Writers wait until the last."""
+        with self._database.streaming() as rows:
+            list(rows(statement("writes/lock"), project=self.name))
+            for name in names:
+                yield from ((name, row["item"]) for row in rows(statement(f"reads/{name}"), project=self.name))
+
     def search(self, work: Callable[[Finder], T]) -> T:
         return self._database.reading(lambda run: work(Finder(run, self.name)))
 

@@ -1,0 +1,1 @@
+"""The graph in other forms: records, GraphML, CSV, and a page to look at."""
