@@ -163,7 +163,7 @@ def test_a_bad_file_is_named_with_its_cause(name, content, place, message):
 
 
 def test_an_archive_that_unpacks_too_far_is_refused():
-    assert "unpacks to more than" in read(epub("a.epub", ["a" * 101_000_000]))[0].message
+    assert "unpacks to more than" in read(epub("a.epub", ["a" * 51_000_000]))[0].message
 
 
 def test_five_megabytes_on_one_line():

@@ -50,13 +50,20 @@ def _layout(nodes: list[Row], edges: list[Row]) -> dict[str, tuple[float, float]
     for part, side in zip(parts, sides, strict=True):
         if top + side > height:
             left, top, column = left + column, 0, 0
-        own = graph.subgraph(part)
-        arrange = networkx.kamada_kawai_layout if len(part) <= 200 else _springs
-        for name, (x, y) in arrange(own).items():
-            places[name] = left + side * (0.5 + 0.4 * x), top + side * (0.5 + 0.4 * y)
+        for name, (x, y) in _arranged(graph.subgraph(part)).items():
+            places[name] = left + side * (0.5 + 0.42 * x), top + side * (0.5 + 0.42 * y)
         top, column = top + side, max(column, side)
     return places
 
 
-def _springs(graph: "networkx.Graph[str]") -> dict[str, tuple[float, float]]:
-    return {name: (x, y) for name, (x, y) in networkx.spring_layout(graph, seed=0, iterations=30).items()}
+def _arranged(part: "networkx.Graph[str]") -> dict[str, tuple[float, float]]:
+    """Spread evenly over the unit disc: left to itself, a layout piles the hubs up in the middle."""
+    found = (
+        networkx.kamada_kawai_layout(part) if len(part) <= 200 else networkx.spring_layout(part, seed=0, iterations=30)
+    )
+    places = {}
+    for rank, name in enumerate(sorted(found, key=lambda name: math.hypot(*found[name]))):
+        x, y = found[name]
+        radius, angle = math.sqrt((rank + 0.3) / len(part)), math.atan2(y, x)
+        places[name] = radius * math.cos(angle), radius * math.sin(angle)
+    return places

@@ -14,7 +14,7 @@ from kgbuilder.errors import DocumentError
 from kgbuilder.reading.kinds.html import html_text
 
 # Of the parts that hold text. Pictures are never unpacked.
-MAX_UNPACKED = 100_000_000
+MAX_UNPACKED = 50_000_000
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
