@@ -109,6 +109,7 @@ def test_an_email_has_its_people_its_date_and_its_text():
     (found,) = read(write("a.eml", mail.as_bytes()))
     assert found.text == "From: Åse Moe <a@b.example>\n\nSubject: Rent\n\nIt is due."
     assert (found.date, found.metadata["attachments"]) == ("2026-03-03", ["logo.png"])
+    assert text_of(write("b.eml", "\ufeffSubject: Blå\r\n\r\nÅse")) == "Subject: Blå\n\nÅse"
 
 
 @pytest.mark.parametrize(
@@ -130,6 +131,7 @@ def test_a_table_is_the_same_however_it_was_saved(table):
 def test_without_a_text_column_a_row_is_a_document():
     (plain,) = read(write("t.csv", "Name,Firm,Town\nAnn Lee,Acme,Oslo\n"))
     assert plain.text == "Name: Ann Lee\nFirm: Acme\nTown: Oslo"
+    assert text_of(write("u.csv", "Name,Kind\nAnn Lee,text\n")) == "Name: Ann Lee\nKind: text"
     assert read(write("t.csv", "Staff;;\nName;Firm;Town\nBo;Zenith;Rome\nAnn Lee;Acme;Oslo\n"))[1] == plain
 
 

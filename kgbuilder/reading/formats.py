@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
@@ -45,7 +44,7 @@ def _documents(stream: BinaryIO, suffix: str, file_id: str) -> Iterator[Document
     elif suffix == ".eml":
         from kgbuilder.reading.kinds.mail import read_mail
 
-        text, metadata = read_mail(BytesIO(_bounded(stream)))
+        text, metadata = read_mail(_bounded(stream))
         yield make_document(file_id, text, metadata=metadata, file=file_id)
     else:
         yield make_document(file_id, _text(stream, suffix), file=file_id)

@@ -53,6 +53,6 @@ def _header(text: str, delimiter: str) -> tuple[bool, int, int]:
     # A title fills fewer cells than most rows do.
     usual = sorted(filled)[len(filled) // 2] if filled else 0
     first = next((n for n, count in enumerate(filled) if 2 * count > usual), 0)
-    start = first if named is None or named > first + 1 else named
+    start = named if named is not None and all(count < filled[named] for count in filled[:named]) else first
     agreeing = sum(len(cells) - 1 for cells in rows[start:] if len(cells) == len(rows[start]))
     return start == named, agreeing, -start
