@@ -4,15 +4,17 @@ import json
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from uuid import UUID
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from langchain_core.tools import tool
 
 from kgbuilder import KnowledgeGraph
 from kgbuilder.answering.citations import Reference, Sources
 from kgbuilder.answering.results import Chunk
+from kgbuilder.models.masking.masker import Masker
 from tests.endpoint import Calls, Fault
 from tests.helpers import record, run, write
 
@@ -65,6 +67,13 @@ def test_a_citation_is_always_the_chunks_own_text(text, quote, start):
     chunk = Chunk(id="c", document="d", start=start, end=start + len(text), text=text)
     for citation in Sources([chunk]).checked(Reference(source="S1", quote=q) for q in (quote, text)):
         assert citation.quote == text[citation.start - start : citation.end - start]
+
+
+@given(st.uuids(version=4))
+@example(UUID("34a14d3f-8ac2-4773-80fb-1e2916d2b130"))
+def test_ids_reach_the_agent_whole(name):
+    ids = {"entity": str(name), "chunk": f"a{name.hex[1:]}"}
+    assert Masker("identifiers", [], documents=1).mask(ids)[0] == ids
 
 
 def test_with_no_evidence_nothing_is_called_or_said(endpoint, graph):

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import filterfalse
 from typing import Any, Literal
 
 from kgbuilder.models.masking.identifiers import Secret, identifiers
@@ -18,6 +19,8 @@ Level = Literal["identifiers", "names", "off"]
 # Models drop the brackets, or change the case.
 _PLACEHOLDER = re.compile(r"(?i)\[([a-z]+_\d+)\]|(?<![a-z])([a-z]{2,7}_\d+)")
 MIN_PIECE = 4
+# The id of an entity or a chunk, which an agent must be able to pass on. Its digits are nobody's number.
+_OWN_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=.*[a-f])[0-9a-f]{32}")
 _MONTH_IN_DATE = re.compile(r"(?:April|May|June|August)\s\d")
 
 
@@ -51,7 +54,9 @@ class Masker:
         map_strings(data, strings.append)
         with self._lock:  # The chunks of a document arrive together, and one study serves them all.
             # Without a document, the call's own strings are studied as one.
-            secrets, known = self._study(excerpt.text if excerpt else "\n\n".join(strings))
+            secrets, known = self._study(
+                excerpt.text if excerpt else "\n\n".join(filterfalse(_OWN_ID.fullmatch, strings))
+            )
         own = excerpt.text[slice(*excerpt.span)] if excerpt else None
         placeholders = _Placeholders(strings)
 
@@ -74,7 +79,10 @@ class Masker:
 
     def _by_pattern(self, text: str) -> list[Secret]:
         own = (found for pattern in self._patterns for found in pattern.finditer(text) if found[0].strip())
-        return [*identifiers(text), *(Secret(*found.span(), "ID") for found in own)]
+        return [
+            *(() if _OWN_ID.fullmatch(text) else identifiers(text)),
+            *(Secret(*found.span(), "ID") for found in own),
+        ]
 
     def _secrets_of(self, text: str) -> tuple[list[Secret], "_Known"]:
         found = self._by_pattern(text)
