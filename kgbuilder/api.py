@@ -13,6 +13,7 @@ from kgbuilder.exporting.records import export_records
 from kgbuilder.extraction.fingerprint import fingerprint, why_stale
 from kgbuilder.ingestion.report import Report
 from kgbuilder.ingestion.sources import claim_files
+from kgbuilder.models.embeddings import Embedder
 from kgbuilder.reading.files import list_files, require_paths
 from kgbuilder.reading.inputs import (
     Input,
@@ -241,7 +242,7 @@ class KnowledgeGraph:
 
         known, project = read_known(Path(file)), self._space.project()
         writer = self._space.writer(project)
-        project.create(writer.embedder.dimensions)
+        project.create(Embedder(project.embedding_model).dimensions)
         import_known(known, project, writer, replace=replace)
         return len(known)
 
@@ -254,8 +255,6 @@ class KnowledgeGraph:
 
     def reembed(self, model: str | None = None) -> int:
         """Embed the project with another model, or else the configured one. Returns the number of vectors."""
-        from kgbuilder.models.embeddings import Embedder
-
         project = Project(self._space.database, self._settings.project, model or self._settings.embedding_model)
         embedder = Embedder(project.embedding_model)
         dimensions = embedder.dimensions  # A model that cannot be loaded fails before anything has changed.

@@ -60,13 +60,12 @@ class Workspace:
     def writer(self, project: Project) -> "Writer":
         from kgbuilder.identity.clusters import Rules
         from kgbuilder.ingestion.writer import Writer
-        from kgbuilder.models.embeddings import Embedder
 
         project.check_usable()
         migrate(self.database)
         settings = self.settings
         rules = Rules(settings.identity_same, settings.identity_review, settings.identity_neighbours)
-        return Writer(Embedder(project.embedding_model), rules)
+        return Writer(rules)
 
     def run(self, command: str) -> "Run":
         from kgbuilder.ingestion.run import Run

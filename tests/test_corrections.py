@@ -252,14 +252,16 @@ def test_reembedding_changes_only_vectors_and_survives_interruption(own_project,
         firms.reembed(str(tmp_path / "missing"))
     embed = Embedder.embed
     with monkeypatch.context() as patch:
-        patch.setattr(Embedder, "embed", lambda self, texts: embed(self, texts) if "Ann Lee" not in texts else 1 / 0)
+        patch.setattr(Embedder, "embed", lambda self, texts: embed(self, texts) if texts == ["a"] else 1 / 0)
         with pytest.raises(ZeroDivisionError):
             firms.reembed(model)
     with pytest.raises(KGBuilderError, match="reembed` has not finished"):
         firms.load([job("d", "Cy Ng", "Acme")])
-    assert firms.reembed() == 7
+    assert firms.reembed() == firms.status()["chunks"]
     assert visible(firms) == before
-    sizes = firms.query("MATCH (n {kg_project: $project}) RETURN collect(DISTINCT size(n.kg_embedding_small)) AS s")
+    sizes = firms.query(
+        "MATCH (n:Chunk {kg_project: $project}) RETURN collect(DISTINCT size(n.kg_embedding_small)) AS s"
+    )
     assert sizes == [{"s": [64]}]
     firms.load([job("d", "Bo Ek", "Corvo Paimts")])
     assert len(names(firms)) == 4

@@ -1,6 +1,4 @@
 UNWIND $ids AS id
 MATCH (document:Document {kg_project: $project, id: id})
-WITH document, id, [(document)-[:KG_NAMES]->(variant) | variant.id] AS variants
 CALL (id) { MATCH ()-[states:KG_STATES {kg_project: $project, document: id}]->() DELETE states }
 CALL (document) { MATCH (document)-[named:KG_NAMES]->() DELETE named }
-RETURN variants

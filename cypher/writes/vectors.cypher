@@ -1,3 +1,3 @@
 UNWIND $rows AS row
-MATCH (node:{{label}} {kg_project: $project, id: row.id})
-CALL db.create.setNodeVectorProperty(node, $property, row.vector)
+MATCH (chunk:Chunk {kg_project: $project, id: row.id})
+CALL db.create.setNodeVectorProperty(chunk, $property, row.vector)

@@ -31,7 +31,8 @@ def _keys(variant: Variant) -> Iterator[tuple[str, tuple[str, ...], str]]:
     if variant.spellings:
         main = variant.spellings[0]
         yield "name", ("name", "short"), main.form
-        yield from (("short", ("name",), form) for form in main.short_forms | {o.form for o in variant.spellings[1:]})
+        shorter = main.short_forms | {other.form for other in variant.spellings[1:]}
+        yield from (("short", ("name",), form) for form in shorter - {main.form})
         if len(main.bag) > 1:
             yield "bag", ("bag",), " ".join(main.bag)
     # A list of known entities may hold any spelling, even a bare "John", which other documents never seek.

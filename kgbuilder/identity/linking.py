@@ -5,17 +5,20 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kgbuilder.identity.clusters import Ends, Member, Verdict
 from kgbuilder.identity.context import Context
 from kgbuilder.identity.keys import held_keys, sought_keys
+from kgbuilder.identity.letters import name_vector
 from kgbuilder.identity.matching import match
-from kgbuilder.identity.variants import Variant
-from kgbuilder.models.embeddings import Embedder
+from kgbuilder.identity.variants import Variant, stored_variant
 from kgbuilder.schema import VALUE_TYPES
 from kgbuilder.store.transaction import Transaction
 
-MIN_COSINE = 0.5
+MIN_COSINE = 0.6
+# How many of a batch's names are compared with the rest at once.
+BLOCK = 256
 # Without a limit, the links of a name that is spelt in very many ways would grow with the square of their number.
 MAX_HOLDERS = 50
 EVERY_HOLDER = 2**31 - 1
@@ -32,16 +35,16 @@ class Linked:
     links: list[Ends] = field(default_factory=list)
 
 
-def link(variants: list[Variant], graph: Transaction, embedder: Embedder, neighbours: int) -> Linked:
+def link(variants: list[Variant], graph: Transaction, neighbours: int) -> Linked:
     distinct = {variant.id: variant for variant in variants}
     stored = graph.stored_variants(distinct)
     new = [variant for variant in distinct.values() if variant.id not in stored]
     embedded = [variant for variant in new if variant.spellings and variant.type not in VALUE_TYPES]
-    vectors = embedder.embed([variant.name for variant in embedded])
+    vectors = np.array([name_vector(variant.spellings[0]) for variant in embedded])
     pairs = [*_sharing_a_key(new, graph), *(_near(embedded, vectors, graph, neighbours) if neighbours else ())]
     candidates = {frozenset((one.id, other.id)): (one, other) for one, other in pairs if one.id != other.id}
     links = [(found.first, found.second) for pair in candidates.values() if (found := match(*pair))]
-    return Linked(new, {variant.id: vector for variant, vector in zip(embedded, vectors, strict=True)}, links)
+    return Linked(new, {variant.id: vector for variant, vector in zip(embedded, vectors.tolist(), strict=True)}, links)
 
 
 def linked_members(seeds: Collection[str], graph: Transaction) -> tuple[dict[str, Member], dict[Ends, Verdict]]:
@@ -52,7 +55,7 @@ def linked_members(seeds: Collection[str], graph: Transaction) -> tuple[dict[str
     while rows := graph.linked_variants(frontier, documents=CONTEXT_DOCUMENTS):
         for row in rows:
             context = Context(*(frozenset(x for part in row["context"] for x in part[n]) for n in range(3)))
-            variant = Variant.model_validate_json(row["profile"])
+            variant = stored_variant(row["profile"])
             members[row["id"]] = Member(variant, row["entity"], row["documents"], context)
             for other, *verdict in row["links"]:
                 links[min(row["id"], other), max(row["id"], other)] = Verdict(*verdict)
@@ -66,7 +69,7 @@ def _sharing_a_key(new: list[Variant], graph: Transaction) -> Iterator[tuple[Var
     for limit in (MAX_HOLDERS, EVERY_HOLDER):
         wanted = {key for _, keys, own_limit in sought if own_limit == limit for key in keys}
         for row in graph.variants_by_key(wanted, limit=limit):
-            holders[row["key"]].append(Variant.model_validate_json(row["profile"]))
+            holders[row["key"]].append(stored_variant(row["profile"]))
     for variant, keys, limit in sought:
         yield from ((variant, other) for key in keys for other in holders[key][:limit])
         for key in held_keys(variant):
@@ -74,13 +77,13 @@ def _sharing_a_key(new: list[Variant], graph: Transaction) -> Iterator[tuple[Var
 
 
 def _near(
-    new: list[Variant], vectors: list[list[float]], graph: Transaction, neighbours: int
+    new: list[Variant], vectors: NDArray[np.float32], graph: Transaction, neighbours: int
 ) -> Iterator[tuple[Variant, Variant]]:
-    for row in graph.variants_by_vector(vectors, neighbours=neighbours, min_cosine=MIN_COSINE):
-        yield new[row["position"]], Variant.model_validate_json(row["profile"])
+    for row in graph.variants_by_vector(vectors.tolist(), neighbours=neighbours, min_cosine=MIN_COSINE):
+        yield new[row["position"]], stored_variant(row["profile"])
     # The index does not see its own transaction's writes, so the batch is searched in memory.
-    matrix = np.array(vectors, dtype=np.float32)
-    for position, variant in enumerate(new):
-        cosines = matrix[:position] @ matrix[position]
-        close = np.flatnonzero(cosines >= MIN_COSINE)
-        yield from ((variant, new[other]) for other in close[np.argsort(-cosines[close])[:neighbours]])
+    for start in range(0, len(new), BLOCK):
+        block = vectors[start : start + BLOCK] @ vectors[: start + BLOCK].T
+        for position, cosines in enumerate(block, start):
+            close = np.flatnonzero(cosines[:position] >= MIN_COSINE)
+            yield from ((new[position], new[other]) for other in close[np.argsort(-cosines[close])[:neighbours]])

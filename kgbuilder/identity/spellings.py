@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from kgbuilder.dates import iso_date
 from kgbuilder.identity.places import regions
@@ -50,28 +50,28 @@ class Spelling:
     # The standard name of the country or state that it names.
     region: str | None = None
 
-    @property
+    @cached_property
     def form(self) -> str:
         return run_together(self.words)
 
-    @property
+    @cached_property
     def bag(self) -> tuple[str, ...]:
         return tuple(sorted(word for word in self.words if word not in _SMALL))
 
-    @property
+    @cached_property
     def is_acronym(self) -> bool:
         return self.family != PERSON and not self.region and is_acronym(self.text)
 
-    @property
+    @cached_property
     def initials(self) -> set[str]:
         return set() if self.family == PERSON or self.region else acronyms(self.text)
 
-    @property
+    @cached_property
     def without_kind(self) -> str | None:
         found = self.family in _KIND and _KIND[self.family].fullmatch(" ".join(self.words))
         return "".join(found.groups("")).replace(" ", "") if found else None
 
-    @property
+    @cached_property
     def short_forms(self) -> set[str]:
         """The forms of the shorter spellings that could stand for it."""
         if len(self.words) < 2 or self.region or self.family in VALUE_TYPES:
@@ -82,7 +82,7 @@ class Spelling:
         starts = {first, "".join(self.words[:2])} if self.family == ORGANIZATION else set()
         return {*self.initials, *starts, self.without_kind or self.form} - {self.form}
 
-    @property
+    @cached_property
     def travels(self) -> bool:
         """Whether it can name the same thing in another document: "John" and "the Company" cannot."""
         if self.family == "Date":

@@ -1,7 +1,7 @@
 """A variant is an entity as documents name it. Documents that name one in the very same way share it."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from pydantic import BaseModel, ConfigDict
 
@@ -54,6 +54,11 @@ class Variant(BaseModel):
         is_generic = main.family == ORGANIZATION and not rarity(main.words)
         foreign = [o.form for o in others if is_generic and o.is_acronym and o.form not in main.initials]
         return name_traits(main) | self.traits | ({"abbreviation": foreign[0]} if foreign else {})
+
+
+@lru_cache(maxsize=5_000)
+def stored_variant(profile: str) -> Variant:
+    return Variant.model_validate_json(profile)
 
 
 def variants_of(record: Record, pins: Mapping[str, Pin]) -> dict[str, Variant]:

@@ -13,10 +13,11 @@ from typing import Any, Self
 from kgbuilder.errors import ConfigurationError, KGBuilderError, OutOfTokens
 from kgbuilder.extraction.grounding import check_record
 from kgbuilder.extraction.pipeline import Pipeline
-from kgbuilder.ingestion.plan import survey, with_versions
+from kgbuilder.ingestion.plan import PAGE, survey, with_versions
 from kgbuilder.ingestion.report import Report
 from kgbuilder.ingestion.rows import Prepared, embed_chunks, record_hash
 from kgbuilder.ingestion.writer import Change, Outcome, Writer
+from kgbuilder.models.embeddings import Embedder
 from kgbuilder.models.journal import Journal
 from kgbuilder.reading.files import Listing, file_of, path_of
 from kgbuilder.records import Document, Failure, Record
@@ -24,7 +25,7 @@ from kgbuilder.schema import Schema
 from kgbuilder.store.project import Project
 from kgbuilder.store.transaction import NamedFact
 
-BATCH_DOCUMENTS = 100
+BATCH_DOCUMENTS = 1000
 BATCH_CHARACTERS = 300_000
 # Slow extraction is written as it comes, so that an interruption loses little.
 BATCH_SECONDS = 5
@@ -44,6 +45,7 @@ class Run:
         self.extracted: list[str] = []
         self._command = command
         self._writer = writer
+        self._embedder = Embedder(project.embedding_model)
         self._journal = journal
         self._schema = schema
         self._chunk_size = chunk_size
@@ -117,7 +119,7 @@ class Run:
                 record = stored.record.model_copy(update={"id": name, "file": files[name]})
                 size = int(record.fingerprint.get("chunking", self._chunk_size))
                 added.append(Prepared.of(record, size, stored.symmetric))
-            embed_chunks(added, self._writer.embedder, vectors)
+            embed_chunks(added, self._embedder, vectors)
             self._apply(Change(added, renamed={new_ids[old]: old for old in ids}))
             self.report.renamed += len(added)
             self._seen.update(ids)
@@ -151,30 +153,30 @@ class Run:
 
     def _write_all(self, results: Iterable[Record | Failure]) -> None:
         batch: dict[str, Record] = {}
-        last_write = time.monotonic()
+        characters, last_write = 0, time.monotonic()
         try:
             for result in results:
                 if isinstance(result, Failure):
                     self.report.failures.append(result)
                     continue
                 batch[result.id] = result
-                is_full = len(batch) >= BATCH_DOCUMENTS or sum(len(r.text) for r in batch.values()) >= BATCH_CHARACTERS
+                characters += len(result.text)
+                is_full = len(batch) >= BATCH_DOCUMENTS or characters >= BATCH_CHARACTERS
                 if is_full or time.monotonic() - last_write > BATCH_SECONDS:
                     records, batch = list(batch.values()), {}
                     self._write(records)
-                    last_write = time.monotonic()
+                    characters, last_write = 0, time.monotonic()
         finally:
             # What was extracted before an interruption is paid for.
             if batch and self.project.is_reachable:
                 self._write(list(batch.values()))
 
     def _write(self, records: list[Record]) -> None:
-        embedder = self._writer.embedder
         if not self._has_indexes:
-            self.project.create(embedder.dimensions)
+            self.project.create(self._embedder.dimensions)
             self._has_indexes = True
         documents = [Prepared.of(record, self._chunk_size, self._symmetric(record)) for record in records]
-        embed_chunks(documents, embedder, self.project.chunk_vectors([record.id for record in records]))
+        embed_chunks(documents, self._embedder, self.project.chunk_vectors([record.id for record in records]))
         self._store(documents)
         log.info("Documents stored: %d", self.report.added + self.report.replaced)
 
@@ -221,4 +223,5 @@ class Run:
 
 
 def _batches(ids: list[str]) -> Iterator[list[str]]:
-    return (ids[start : start + BATCH_DOCUMENTS] for start in range(0, len(ids), BATCH_DOCUMENTS))
+    size = min(BATCH_DOCUMENTS, PAGE)  # Their lengths are not known here.
+    return (ids[start : start + size] for start in range(0, len(ids), size))

@@ -1,5 +1,6 @@
 """The second half of the pipeline: link, then write, in one transaction under the project's lock."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
@@ -13,11 +14,10 @@ from kgbuilder.identity.clusters import Member, Rules, assign_ids, cluster
 from kgbuilder.identity.keys import held_keys
 from kgbuilder.identity.linking import Linked, link, linked_members
 from kgbuilder.identity.variants import Variant
-from kgbuilder.ingestion.derive import entity_row, fact_rows
 from kgbuilder.ingestion.readings import decisions_of, reading_of
+from kgbuilder.ingestion.refresh import Refresh
 from kgbuilder.ingestion.rejections import hand_over, rejected_in
 from kgbuilder.ingestion.rows import Prepared, reading_row
-from kgbuilder.models.embeddings import Embedder
 from kgbuilder.store.database import Row
 from kgbuilder.store.transaction import NamedFact, StoredDocument, Transaction
 
@@ -50,7 +50,6 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Writer:
-    embedder: Embedder
     rules: Rules
 
     def apply(self, change: Change, graph: Transaction) -> Outcome:
@@ -95,7 +94,7 @@ def _link(state: _State) -> dict[str, Any]:
     return {
         "readings": list(map(reading_row, readings, documents)),
         "variants": variants,
-        "linked": link(variants, graph, state.writer.embedder, state.writer.rules.neighbours),
+        "linked": link(variants, graph, state.writer.rules.neighbours),
     }
 
 
@@ -106,9 +105,11 @@ def _write(state: _State) -> dict[str, Any]:
     leaving = {*change.removed, *change.renamed.values()} - added
     ids = leaving | {row["id"] for row in state.readings}
     heirs = _renamed_variants(state)
-    facts = graph.facts_of_documents(ids)
-    formerly_named = graph.remove_readings(ids) | {*change.forgotten}
-    stored = graph.remove_chunks(added | leaving)
+    formerly_named = graph.variants_of_documents(ids)
+    stored = formerly_named.keys()
+    unstated = graph.facts_of_documents(stored)
+    graph.remove_readings(stored)
+    graph.remove_chunks(stored & (added | leaving))
     graph.remove_documents(leaving)
     graph.add_variants([_variant_row(variant, linked) for variant in linked.variants])
     graph.add_links(linked.links)
@@ -116,25 +117,24 @@ def _write(state: _State) -> dict[str, Any]:
     graph.add_readings(state.readings)
 
     named = {variant.id for variant in state.variants}
-    gone = graph.remove_unused_variants(formerly_named - named)
+    unnamed = set(change.forgotten).union(*formerly_named.values()) - named
+    gone = graph.remove_unused_variants(unnamed)
     heirs = {heir: row["entity"] for row in gone for heir in row["linked"]} | heirs
     # Whoever holds a pinned id now must be in view, to give it up.
     holders = graph.variants_of_entities({variant.pin for variant in linked.variants if variant.pin})
-    members, entities = _regroup({*named, *formerly_named, *heirs, *holders, *change.regrouped}, heirs, state)
-    changed = {name: entity for name, entity in entities.items() if entity != members[name].entity}
+    members, entity_of = _regroup({*named, *unnamed, *heirs, *holders, *change.regrouped}, heirs, state)
 
-    affected = ids | graph.documents_of_variants([name for name in changed if members[name].entity])
-    facts |= graph.facts_of_documents(affected - ids)
-    graph.assign_variants(changed)
-    facts |= graph.facts_of_documents(affected)
-
-    before = graph.remove_facts(facts)
-    previous = {member.entity for member in members.values() if member.entity} | {row["entity"] for row in gone}
-    inputs = graph.entity_inputs(previous | set(entities.values()))
-    graph.remove_entities([row["id"] for row in inputs if not row["variants"]])
-    graph.set_entities([entity_row(row) for row in inputs if row["variants"]])
-    graph.derive_mentions(affected)
-    after = graph.add_facts([fact for row in graph.statements(facts) for fact in fact_rows(row)])
+    refresh = Refresh(graph, ids, state.readings, members, entity_of)
+    bereft = {row["entity"] for row in gone}
+    entities = refresh.entities(bereft | {entity_of[name] for name in named | unnamed if name in entity_of})
+    others = graph.documents_of_variants(refresh.moved) - ids
+    moved = set(graph.facts_of_documents(others))
+    graph.assign_variants({name: entity for name, entity in entity_of.items() if entity != members[name].entity})
+    facts, before = refresh.facts(unstated, moved | graph.facts_of_documents(others).keys())
+    graph.remove_entities({*bereft, *(m.entity for m in members.values() if m.entity)} - {*entity_of.values()})
+    graph.set_entities(entities)  # Only now: retracted facts are reported by the names that they had.
+    graph.derive_mentions(ids - leaving | others)
+    after = graph.add_facts(facts)
     changes = ([one[key] for key in one.keys() - other.keys()] for one, other in ((after, before), (before, after)))
     return {"outcome": Outcome(stored & added, stored & leaving, *changes)}
 
@@ -154,7 +154,12 @@ def _renamed_variants(state: _State) -> dict[str, str]:
 
 def _regroup(seeds: set[str], heirs: dict[str, str], state: _State) -> tuple[dict[str, Member], dict[str, str]]:
     """The variants that the change can move, and the entity of each."""
-    members, stored = linked_members(seeds, state.graph)
+    alone = {variant.id: variant for variant in state.linked.variants}
+    for end in (end for ends in state.linked.links for end in ends):
+        alone.pop(end, None)
+    members, stored = linked_members(seeds - alone.keys(), state.graph)
+    documents = Counter(named["variant"] for row in state.readings for named in row["entities"])
+    members |= {name: Member(variant, None, documents[name]) for name, variant in alone.items()}
     groups, verdicts = cluster(members, stored, state.writer.rules)
     state.graph.set_links([{"ends": ends, "verdict": asdict(v)} for ends, v in verdicts.items() if v != stored[ends]])
     return members, assign_ids(groups, members, heirs)

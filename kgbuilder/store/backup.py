@@ -142,15 +142,15 @@ def _wipe(database: Database, project: Project) -> None:
 
 
 def _write_nodes(nodes: list[_Node], database: Database, project: Project) -> int:
-    """Returns the size of their vectors, if they have any."""
+    """Returns the size of their chunks' vectors, if they have any."""
     groups: dict[str, list[Row]] = defaultdict(list)
     dimensions = 0
     for node in nodes:
         packed = base64.b64decode(node.vector or "")
         vector = list(struct.unpack(f"<{len(packed) // 4}f", packed))
-        dimensions = len(vector) or dimensions
         properties = _ours(node, project)
         if node.node == "Chunk":
+            dimensions = len(vector)
             properties[terms_property(project.name)] = indexed(str(properties.get("text")))
         groups[node.node].append({"labels": node.labels, "properties": properties, "vector": vector or None})
     for label, rows in groups.items():

@@ -16,6 +16,7 @@ from kgbuilder.store.database import Database, Row
 from kgbuilder.store.search import Finder
 from kgbuilder.store.statements import edge_for, statement
 from kgbuilder.store.transaction import (
+    NAME_DIMENSIONS,
     StoredDocument,
     Transaction,
     embedding_property,
@@ -29,8 +30,6 @@ PAGE = 50
 KEPT_RUNS = 1000
 RESTORE = "load --restore"
 DEFAULT_EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-# For each label that has vectors: the end of its index's name, and the property that is embedded.
-_EMBEDDED = {"Chunk": ("chunks", "text"), "KgVariant": ("names", "name")}
 
 
 @dataclass(frozen=True)
@@ -80,21 +79,16 @@ class Project:
         self._create_indexes(dimensions)
 
     def reembed(self, embed: Callable[[list[str]], list[list[float]]], dimensions: int) -> int:
-        """Replace every vector, and return their number. Until the last is done, other writers are refused."""
+        """Replace every chunk's vector, and return their number. Until the last is done, other writers are refused."""
         for row in self.read("project"):
             self.require_whole(row, but="reembed")
         self._mark_unfinished("reembed")
-        count = 0
-        self._remove_indexes()
-        for label, (_, text) in _EMBEDDED.items():
-            names = {"label": label, "text": text, "property": embedding_property(self.name)}
-            page, after = statement("reads/embedded", **names), ""
-            while rows := self._database.read(page, project=self.name, after=after, limit=10 * PAGE):
-                vectors = embed([row["text"] for row in rows])
-                batch = [{"id": row["id"], "vector": vector} for row, vector in zip(rows, vectors, strict=True)]
-                cypher = statement("writes/vectors", label=label)
-                self._database.write(cypher, project=self.name, property=names["property"], rows=batch)
-                after, count = rows[-1]["id"], count + len(rows)
+        self._remove_chunk_index()
+        vectors, after, count = embedding_property(self.name), "", 0
+        while rows := self.read("chunk_texts", after=after, limit=10 * PAGE):
+            embedded = zip(rows, embed([row["text"] for row in rows]), strict=True)
+            self._write("vectors", property=vectors, rows=[{"id": row["id"], "vector": v} for row, v in embedded])
+            after, count = rows[-1]["id"], count + len(rows)
         self._create_indexes(dimensions)
         self._mark_unfinished(None)
         return count
@@ -114,7 +108,7 @@ class Project:
             inner.run(statement("writes/unfinished"), mark)
 
         self._database.transact(begin)
-        self._remove_indexes()  # They may be of another model's size.
+        self._remove_chunk_index()  # It may be of another model's size.
 
     def finish_restore(self, dimensions: int) -> None:
         if dimensions:
@@ -212,18 +206,17 @@ class Project:
             )
 
     def _create_indexes(self, dimensions: int) -> None:
-        for label, (suffix, _) in _EMBEDDED.items():
+        for label, suffix, size in (("Chunk", "chunks", dimensions), ("KgVariant", "names", NAME_DIMENSIONS)):
             index = index_name(self.name, suffix)
             cypher = statement("writes/vector_index", index=index, label=label, property=embedding_property(self.name))
-            self._database.define(cypher, dimensions=dimensions)
+            self._database.define(cypher, dimensions=size)
             self.read("await_index", index=index)
         index = index_name(self.name, "text")
         self._database.define(statement("writes/text_index", index=index, property=terms_property(self.name)))
         self.read("await_index", index=index)
 
-    def _remove_indexes(self) -> None:
-        for suffix, _ in _EMBEDDED.values():
-            self._database.define(statement("writes/remove_index", index=index_name(self.name, suffix)))
+    def _remove_chunk_index(self) -> None:
+        self._database.define(statement("writes/remove_index", index=index_name(self.name, "chunks")))
 
     def _mark_unfinished(self, command: str | None) -> None:
         self._write("unfinished", embedding_model=self.embedding_model, command=command)

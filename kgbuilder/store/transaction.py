@@ -1,8 +1,8 @@
 """The statements that a project's writer may run, one method each."""
 
 import json
-from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from kgbuilder.records import Record
 from kgbuilder.store.database import Row
 from kgbuilder.store.statements import edge_for, label_for, statement
 
+NAME_DIMENSIONS = 64
 # A source, a type and a target: by the entities' names, or by their ids.
 NamedFact = tuple[str, str, str]
 
@@ -22,6 +23,14 @@ class Pair(NamedTuple):
     first: str
     type: str
     second: str
+
+
+# How often each is stated, by whether the statement goes from its first entity to its second.
+Tally = dict[Pair, Counter[bool]]
+
+
+def oriented(source: str, kind: str, target: str) -> tuple[Pair, bool]:
+    return Pair(min(source, target), kind, max(source, target)), source < target
 
 
 @dataclass(frozen=True)
@@ -94,17 +103,35 @@ class Transaction:
     def documents_of_variants(self, ids: Collection[str]) -> set[str]:
         return {row["id"] for row in self._run("reads/documents_of_variants", ids=ids)}
 
-    def facts_of_documents(self, ids: Collection[str]) -> set[Pair]:
-        rows = self._run("reads/facts_of_documents", ids=ids)
-        # A variant that has no entity yet has no fact either.
-        ends = ((sorted((row["first"], row["second"])), row["type"]) for row in rows if row["first"] and row["second"])
-        return {Pair(first, kind, second) for (first, second), kind in ends if first != second}
+    def variants_of_documents(self, ids: Collection[str]) -> dict[str, list[str]]:
+        """For those of the documents that are stored."""
+        return {row["id"]: row["variants"] for row in self._run("reads/variants_of_documents", ids=ids)}
 
-    def entity_inputs(self, ids: Collection[str]) -> list[Row]:
-        return self._run("reads/entity_inputs", ids=ids)
+    def facts_of_documents(self, ids: Collection[str]) -> Tally:
+        tally: Tally = defaultdict(Counter)
+        for row in self._run("reads/facts_of_documents", ids=ids):
+            if row["source"] != row["target"]:
+                pair, forward = oriented(row["source"], row["type"], row["target"])
+                tally[pair][forward] += row["statements"]
+        return tally
 
-    def statements(self, pairs: Iterable[Pair]) -> list[Row]:
-        return self._run("reads/statements", rows=[pair._asdict() for pair in pairs])
+    def bases(self, entities: Collection[str]) -> dict[str, list[str] | None]:
+        return {row["id"]: row["basis"] for row in self._run("reads/bases", ids=entities)}
+
+    def details(self, variants: Collection[str]) -> list[Row]:
+        """The descriptions and properties that documents give them."""
+        return self._run("reads/details", ids=variants)
+
+    def details_in(self, documents: Mapping[str, list[str] | None]) -> list[Row]:
+        """The same for entities, each in some documents only."""
+        return self._run("reads/details_in", rows=[{"id": key, "documents": ids} for key, ids in documents.items()])
+
+    def statements(self, pairs: Iterable[Pair]) -> dict[Pair, list[Row]]:
+        return _by_pair(self._run("reads/statements", rows=[pair._asdict() for pair in pairs]))
+
+    def statements_in(self, documents: Mapping[Pair, list[str]]) -> dict[Pair, list[Row]]:
+        rows = [{**pair._asdict(), "documents": ids} for pair, ids in documents.items()]
+        return _by_pair(self._run("reads/statements_in", rows=rows))
 
     def add_variants(self, rows: list[Row]) -> None:
         self._run("writes/variants", {"property": embedding_property(self._project)}, rows=rows)
@@ -125,13 +152,12 @@ class Transaction:
     def add_readings(self, rows: list[Row]) -> None:
         self._run("writes/readings", rows=rows)
 
-    def remove_readings(self, ids: Collection[str]) -> set[str]:
-        """The variants that they named. What was derived from them is left for the caller to derive again."""
-        return {variant for row in self._run("writes/remove_readings", ids=ids) for variant in row["variants"]}
+    def remove_readings(self, ids: Collection[str]) -> None:
+        """What was derived from them is left for the caller to derive again."""
+        self._run("writes/remove_readings", ids=ids)
 
-    def remove_chunks(self, ids: Collection[str]) -> set[str]:
-        """Returns those of the documents that are stored."""
-        return {row["id"] for row in self._run("writes/remove_chunks", ids=ids)}
+    def remove_chunks(self, ids: Collection[str]) -> None:
+        self._run("writes/remove_chunks", ids=ids)
 
     def remove_documents(self, ids: Collection[str]) -> None:
         """Their readings and chunks must have gone first."""
@@ -154,17 +180,17 @@ class Transaction:
     def derive_mentions(self, document_ids: Collection[str]) -> None:
         self._run("writes/mentions", ids=document_ids)
 
-    def remove_facts(self, pairs: Iterable[Pair]) -> dict[NamedFact, NamedFact]:
-        """Here and in `add_facts`, the result is each edge's names, by its ids."""
-        rows = [{**pair._asdict(), "edge": edge_for(pair.type)} for pair in pairs]
-        return _facts(self._run("writes/remove_facts", rows=rows))
+    def remove_facts(self, pairs: Iterable[Pair]) -> list[Row]:
+        return self._run_by_edge("writes/remove_facts", [pair._asdict() for pair in pairs])
 
     def add_facts(self, rows: list[Row]) -> dict[NamedFact, NamedFact]:
+        """Returns each edge's names, by its ids."""
+        return {tuple(row["ids"]): tuple(row["names"]) for row in self._run_by_edge("writes/facts", rows)}
+
+    def _run_by_edge(self, name: str, rows: list[Row]) -> list[Row]:
         # One statement a type: early 5.26 releases cache the first value of a dynamic relationship type.
         groups = _by_type(rows).items()
-        return _facts(
-            r for kind, group in groups for r in self._run("writes/facts", None, {"edge": edge_for(kind)}, rows=group)
-        )
+        return [row for kind, group in groups for row in self._run(name, None, {"edge": edge_for(kind)}, rows=group)]
 
     def _run(
         self, name: str, options: Row | None = None, identifiers: dict[str, str] | None = None, **batch: Collection[Any]
@@ -174,11 +200,13 @@ class Transaction:
         if not items:
             return []
         parameters = {"project": self._project, key: list(items), **(options or {})}
-        return self._inner.run(statement(name, **(identifiers or {})), parameters).data()
+        result = self._inner.run(statement(name, **(identifiers or {})), parameters)
+        columns = result.keys()
+        return [dict(zip(columns, record, strict=True)) for record in result]  # `data()` would copy every value.
 
 
-def _facts(rows: Iterable[Row]) -> dict[NamedFact, NamedFact]:
-    return {tuple(row["ids"]): tuple(row["names"]) for row in rows}
+def _by_pair(rows: list[Row]) -> dict[Pair, list[Row]]:
+    return {Pair(row["first"], row["type"], row["second"]): row["statements"] for row in rows}
 
 
 def _by_type(rows: list[Row]) -> dict[str, list[Row]]:
