@@ -54,6 +54,7 @@ class Settings(BaseModel):
     rewrite: bool = False
     agent_rounds: int = Field(4, ge=1, le=50)
     concurrency: int = Field(4, ge=1, le=256)
+    cluster: str | None = None
     maven_mirror: str | None = None
     neo4j_uri: str | None = Field(None, alias="NEO4J_URI")
     neo4j_username: str = Field("neo4j", alias="NEO4J_USERNAME")

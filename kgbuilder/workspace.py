@@ -53,9 +53,13 @@ class Workspace:
     def pipeline(self, command: str, *, connect: bool = True) -> "AbstractContextManager[Pipeline]":
         from kgbuilder.extraction.setup import open_pipeline
 
-        # With a local model, `extract` needs no home.
-        options = {"connect": connect, "cache_local": command != "extract"}
-        return open_pipeline(self.choice, self.schema, Meter(self.settings, command), **options)
+        meter, address = Meter(self.settings, command), self.settings.cluster
+        cache_local = command != "extract"  # With a local model, `extract` needs no home.
+        if address and command in {"ingest", "sync", "shadow", "extract"}:
+            from kgbuilder.extraction.cluster.pipeline import open_cluster
+
+            return open_cluster(address, self.choice, self.schema, meter, cache_local=cache_local)
+        return open_pipeline(self.choice, self.schema, meter, connect=connect, cache_local=cache_local)
 
     def writer(self, project: Project) -> "Writer":
         from kgbuilder.identity.clusters import Rules

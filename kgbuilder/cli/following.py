@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from kgbuilder.api import KnowledgeGraph
 from kgbuilder.cli.options import (
+    Cluster,
     Exclude,
     Include,
     Json,
@@ -45,24 +46,14 @@ def sync(
     exclude: Exclude = None,
     min_confidence: MinConfidence = None,
     max_tokens: MaxTokens = None,
+    cluster: Cluster = None,
     project: Project = None,
     as_json: Json = False,
 ) -> None:
     """Ingest, follow renames, and remove what has gone from these paths."""
-    limits = {
-        "min_confidence": min_confidence,
-        "max_tokens": max_tokens,
-        "max_stale": max_stale,
-        "include": include,
-        "exclude": exclude,
-    }
-    settings: dict[str, Any] = {
-        "pipeline_mode": mode,
-        "model": model,
-        "schema_file": schema,
-        "project": project,
-        **limits,
-    }
+    limits = {"min_confidence": min_confidence, "max_tokens": max_tokens, "max_stale": max_stale}
+    extraction = {"pipeline_mode": mode, "model": model, "schema_file": schema, "cluster": cluster}
+    settings: dict[str, Any] = {"project": project, "include": include, "exclude": exclude, **limits, **extraction}
     trial = configuration(shadow)
 
     def once() -> int:

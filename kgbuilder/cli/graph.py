@@ -6,6 +6,7 @@ import typer
 
 from kgbuilder.api import KnowledgeGraph
 from kgbuilder.cli.options import (
+    Cluster,
     Exclude,
     Include,
     Json,
@@ -39,6 +40,7 @@ def ingest(
     exclude: Exclude = None,
     min_confidence: MinConfidence = None,
     max_tokens: MaxTokens = None,
+    cluster: Cluster = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only estimate the chat calls and tokens.")] = False,
     shadow: Shadow = None,
     project: Project = None,
@@ -46,7 +48,9 @@ def ingest(
 ) -> None:
     """Put documents into the graph. Unchanged ones are skipped."""
     limits = {"min_confidence": min_confidence, "max_tokens": max_tokens, "include": include, "exclude": exclude}
-    with KnowledgeGraph(pipeline_mode=mode, model=model, schema_file=schema, project=project, **limits) as graph:
+    with KnowledgeGraph(
+        pipeline_mode=mode, model=model, schema_file=schema, cluster=cluster, project=project, **limits
+    ) as graph:
         if dry_run:
             estimate = graph.estimate(*paths, source=source)
             (say_json if as_json else say_cost)(estimate)
@@ -67,13 +71,16 @@ def extract(
     exclude: Exclude = None,
     min_confidence: MinConfidence = None,
     max_tokens: MaxTokens = None,
+    cluster: Cluster = None,
     project: Project = None,
 ) -> None:
     """Print one record a document, with no database."""
     failures: list[Failure] = []
     documents = 0
     limits = {"min_confidence": min_confidence, "max_tokens": max_tokens, "include": include, "exclude": exclude}
-    graph = KnowledgeGraph(pipeline_mode=mode, model=model, schema_file=schema, project=project, **limits)
+    graph = KnowledgeGraph(
+        pipeline_mode=mode, model=model, schema_file=schema, cluster=cluster, project=project, **limits
+    )
     for record in graph.extract(*paths, source=source, on_failure=failures.append):
         say(record.model_dump_json(exclude_none=True))
         documents += 1

@@ -19,6 +19,9 @@ MinConfidence = Annotated[float | None, Option("--min-confidence", help="Keep on
 RecordFile = Annotated[str, Argument(help="A JSONL file of records, or - for standard input.")]
 Entity = Annotated[str, Argument(help="An entity's id, name or alias.")]
 MaxTokens = Annotated[int | None, Option("--max-tokens", help="Stop before chat calls have used more.")]
+Cluster = Annotated[
+    str | None, Option("--cluster", metavar="ADDRESS", help="Extract on this Dask scheduler's workers.")
+]
 Mode = Annotated[str | None, Option("--mode", help="`langgraph` or `single_pass`.")]
 Shadow = Annotated[
     list[str] | None,

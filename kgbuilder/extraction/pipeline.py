@@ -4,11 +4,11 @@ import logging
 import operator
 from bisect import bisect_right
 from collections import Counter, defaultdict, deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Send
@@ -25,6 +25,7 @@ from kgbuilder.records import Category, Document, Entity, Failure, Record, Relat
 from kgbuilder.schema import VALUE_TYPES, Schema
 from kgbuilder.settings import Settings
 
+T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
@@ -67,6 +68,8 @@ class Pipeline:
         self._settings = settings
         self.fingerprint = fingerprint
         self.warm_up = extractor.warm_up
+        # How many documents are extracted at a time, and how many threads may usefully `delegate`.
+        self.at_once, self.helpers = extractor.concurrency, 1
         self.warnings = extractor.warnings
         graph = StateGraph(State)
         graph.add_node("route", self._route)
@@ -89,11 +92,11 @@ class Pipeline:
         """Results in the order given, with a bounded number of documents in flight. When the run has to stop, the
         documents that are done are still given first."""
         pending: deque[Future[Record | Failure]] = deque()
-        with ThreadPoolExecutor(self._extractor.concurrency) as pool:
+        with ThreadPoolExecutor(self.at_once) as pool:
             try:
                 for document in documents:
                     pending.append(pool.submit(self._attempt, document))
-                    while pending and (pending[0].done() or len(pending) >= 4 * self._extractor.concurrency):
+                    while pending and (pending[0].done() or len(pending) >= 4 * self.at_once):
                         yield pending.popleft().result()
                 while pending:
                     yield pending.popleft().result()
@@ -108,23 +111,19 @@ class Pipeline:
             finally:
                 self.meter.stop.set()
 
-    def _attempt(self, document: Document | Failure) -> Record | Failure:
-        if isinstance(document, Failure):
-            return document
-        try:
-            # LangSmith would be sent the graph's state, which is not masked.
-            with tracing_context(enabled=False), self.meter.working():
-                return self._run(document)
-        except DocumentError as error:
-            return Failure(document=document.id, message=str(error), file=document.file)
+    def delegate(self, work: Callable[[], T]) -> T:
+        """Do other work of a local model's where the documents are extracted."""
+        return work()
 
-    def _run(self, document: Document) -> Record:
+    def extract(self, document: Document) -> Record:
         limits = {
             "max_concurrency": self._extractor.concurrency,
             "recursion_limit": 10 + 2 * self._settings.max_retries,
         }
         start = State(document, self._passages(document))
-        state = State(**self._graph.invoke(start, limits))  # type: ignore[call-overload]
+        # LangSmith would be sent the graph's state, which is not masked.
+        with tracing_context(enabled=False), self.meter.working():
+            state = State(**self._graph.invoke(start, limits))  # type: ignore[call-overload]
         return Record(
             **dict(document),
             category=state.category,
@@ -134,6 +133,14 @@ class Pipeline:
             dropped=dict(state.dropped),
             fingerprint=self.fingerprint,
         )
+
+    def _attempt(self, document: Document | Failure) -> Record | Failure:
+        if isinstance(document, Failure):
+            return document
+        try:
+            return self.extract(document)
+        except DocumentError as error:
+            return Failure(document=document.id, message=str(error), file=document.file)
 
     def _passages(self, document: Document) -> list[Passage]:
         parts = chunks(document, self._settings.chunk_size)

@@ -20,6 +20,14 @@ def open_pipeline(
     choice: Choice, schema: Schema, meter: Meter, *, connect: bool = True, cache_local: bool = False
 ) -> Iterator[Pipeline]:
     """Good for one run."""
+    with open_extractor(choice, schema, meter, connect=connect, cache_local=cache_local) as extractor:
+        yield Pipeline(extractor, schema, choice.settings, meter, fingerprint(choice, schema))
+
+
+@contextmanager
+def open_extractor(
+    choice: Choice, schema: Schema, meter: Meter, *, connect: bool, cache_local: bool = False
+) -> Iterator[Extractor]:
     settings = choice.settings
     extractor: Extractor
     with ExitStack() as stack:
@@ -39,4 +47,4 @@ def open_pipeline(
             extractor = LocalExtractor(choice.reader_folder, schema, settings.min_confidence, journal)
         for warning in extractor.warnings:
             log.warning("Warning: %s", warning)
-        yield Pipeline(extractor, schema, settings, meter, fingerprint(choice, schema))
+        yield extractor

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from kgbuilder.identity.context import contexts_of
 from kgbuilder.ingestion.readings import Reading
-from kgbuilder.models.embeddings import Embedder
 from kgbuilder.reading.segments import chunks
 from kgbuilder.records import Properties, Record, Span, digest, tags
 from kgbuilder.store.database import Row
@@ -44,15 +43,6 @@ class Prepared:
 
 def record_hash(record: Record) -> str:
     return digest(record.model_dump(mode="json"))
-
-
-def embed_chunks(documents: list[Prepared], embedder: Embedder, known: dict[str, list[float]]) -> None:
-    """Before the lock is taken. Text that an earlier version had keeps its `known` vector."""
-    parts = [part for item in documents for part in item.row["chunks"]]
-    new = list(dict.fromkeys(text for part in parts if (text := part["properties"]["text"]) not in known))
-    vectors = known | dict(zip(new, embedder.embed(new), strict=True))
-    for part in parts:
-        part["vector"] = vectors[part["properties"]["text"]]
 
 
 def reading_row(reading: Reading, document: StoredDocument) -> Row:

@@ -15,9 +15,9 @@ from kgbuilder.extraction.grounding import check_record
 from kgbuilder.extraction.pipeline import Pipeline
 from kgbuilder.ingestion.plan import PAGE, survey, with_versions
 from kgbuilder.ingestion.report import Report
-from kgbuilder.ingestion.rows import Prepared, embed_chunks, record_hash
+from kgbuilder.ingestion.rows import Prepared, record_hash
+from kgbuilder.ingestion.vectors import Vectors
 from kgbuilder.ingestion.writer import Change, Outcome, Writer
-from kgbuilder.models.embeddings import Embedder
 from kgbuilder.models.journal import Journal
 from kgbuilder.reading.files import Listing, file_of, path_of
 from kgbuilder.records import Document, Failure, Record
@@ -45,7 +45,7 @@ class Run:
         self.extracted: list[str] = []
         self._command = command
         self._writer = writer
-        self._embedder = Embedder(project.embedding_model)
+        self._vectors = Vectors(project, chunk_size)
         self._journal = journal
         self._schema = schema
         self._chunk_size = chunk_size
@@ -101,7 +101,7 @@ class Run:
     def extract(self, documents: Iterable[Document | Failure], pipeline: Pipeline) -> None:
         self.report.warnings += pipeline.warnings
         try:
-            with closing(pipeline.extract_all(documents)) as results:
+            with self._vectors.ahead(documents, pipeline) as given, closing(pipeline.extract_all(given)) as results:
                 self._write_all(results)
         except OutOfTokens as stop:
             self.report.stopped = str(stop)
@@ -113,13 +113,12 @@ class Run:
         self._journal.refile(new_ids)
         for ids in _batches(list(new_ids)):
             added = []
-            vectors = self.project.chunk_vectors(ids)
             for stored in self.project.documents(ids):
                 name = new_ids[stored.record.id]
                 record = stored.record.model_copy(update={"id": name, "file": files[name]})
                 size = int(record.fingerprint.get("chunking", self._chunk_size))
                 added.append(Prepared.of(record, size, stored.symmetric))
-            embed_chunks(added, self._embedder, vectors)
+            self._vectors.add_to(added, ids)
             self._apply(Change(added, renamed={new_ids[old]: old for old in ids}))
             self.report.renamed += len(added)
             self._seen.update(ids)
@@ -158,6 +157,7 @@ class Run:
             for result in results:
                 if isinstance(result, Failure):
                     self.report.failures.append(result)
+                    self._vectors.drop(result.document)
                     continue
                 batch[result.id] = result
                 characters += len(result.text)
@@ -173,10 +173,10 @@ class Run:
 
     def _write(self, records: list[Record]) -> None:
         if not self._has_indexes:
-            self.project.create(self._embedder.dimensions)
+            self.project.create(self._vectors.embedder.dimensions)
             self._has_indexes = True
         documents = [Prepared.of(record, self._chunk_size, self._symmetric(record)) for record in records]
-        embed_chunks(documents, self._embedder, self.project.chunk_vectors([record.id for record in records]))
+        self._vectors.add_to(documents, [record.id for record in records])
         self._store(documents)
         log.info("Documents stored: %d", self.report.added + self.report.replaced)
 

@@ -1,12 +1,16 @@
-"""Unit vectors for names and chunks."""
+"""Unit vectors for chunks and questions."""
 
-from functools import cache
+import threading
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from kgbuilder.models.hub import load_pretrained, require_vocabulary
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer
+
+# A tokenizer serves one thread at a time.
+_TURN = threading.Lock()
 
 
 class Embedder:
@@ -15,16 +19,17 @@ class Embedder:
     def __init__(self, name: str) -> None:
         self._name = name
 
-    @property
+    @cached_property
     def dimensions(self) -> int:
         return len(self.embed(["a"])[0])
 
     def embed(self, texts: list[str]) -> list[list[float]]:
         if not texts:
             return []
-        vectors: list[list[float]] = (
-            _model(self._name).encode(texts, normalize_embeddings=True, show_progress_bar=False).tolist()
-        )
+        with _TURN:
+            vectors: list[list[float]] = (
+                _model(self._name).encode(texts, normalize_embeddings=True, show_progress_bar=False).tolist()
+            )
         return vectors
 
 

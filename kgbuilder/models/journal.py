@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -71,15 +71,17 @@ class Journal:
         rows = self._select("SELECT reply FROM replies WHERE key = ? LIMIT 1", key)
         return json.loads(rows[0]["reply"]) if rows else None
 
-    def keep(self, key: str, reply: Any, document: str) -> None:
-        with self._open() as database:
-            row = key, self._project, document, json.dumps(reply)
-            database.execute("INSERT OR IGNORE INTO replies VALUES (?, ?, ?, ?)", row)
+    def replies_of(self, document: str) -> dict[str, Any]:
+        rows = self._select(
+            "SELECT key, reply FROM replies WHERE project = ? AND document = ?", self._project, document
+        )
+        return {row["key"]: json.loads(row["reply"]) for row in rows}
 
-    def add(self, call: Call, *, run: str, command: str) -> None:
-        row = self._project, run, command, *asdict(call).values()
-        with self._open() as database:
-            database.execute(f"INSERT INTO calls VALUES ({', '.join('?' * len(row))})", row)
+    def keep(self, document: str, replies: dict[str, Any]) -> None:
+        self._insert("replies", [(key, self._project, document, json.dumps(reply)) for key, reply in replies.items()])
+
+    def add(self, *calls: Call, run: str, command: str) -> None:
+        self._insert("calls", [(self._project, run, command, *vars(call).values()) for call in calls])
 
     def usage(self) -> list[dict[str, Any]]:
         """The sums of the latest runs."""
@@ -134,6 +136,11 @@ class Journal:
     def refile(self, new_ids: Mapping[str, str]) -> None:
         update = "UPDATE OR REPLACE {} SET document = ? WHERE project = ? AND document = ?"
         self._change(update, [(new, self._project, old) for old, new in new_ids.items()])
+
+    def _insert(self, table: str, rows: list[tuple[Any, ...]]) -> None:
+        if rows:
+            with self._open() as database:
+                database.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
 
     def _change(self, statement: str, rows: list[tuple[str, ...]]) -> None:
         if rows and self._path.exists():

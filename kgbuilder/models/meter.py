@@ -18,8 +18,8 @@ def count_tokens(text: str) -> int:
 
 
 class Meter:
-    def __init__(self, settings: Settings, command: str) -> None:
-        self.journal = Journal(settings.home, settings.project)
+    def __init__(self, settings: Settings, command: str, journal: Journal | None = None) -> None:
+        self.journal = journal or Journal(settings.home, settings.project)
         self.totals = Counter(calls=0, cached=0, input_tokens=0, output_tokens=0)
         self.stop = threading.Event()
         self._run = {"run": datetime.now(UTC).isoformat(timespec="microseconds"), "command": command}
@@ -48,15 +48,20 @@ class Meter:
 
     @contextmanager
     def turn(self, expected_tokens: int) -> Iterator[None]:
-        """Wait until a request may start. Its tokens count against the budget from now on."""
-        with self._slots:
-            while (delay := self._claim(expected_tokens)) > 0:
-                self.stop.wait(delay)
-            try:
-                yield
-            finally:
-                with self._lock:
-                    self._reserved -= expected_tokens
+        """Wait until a request may start."""
+        with self._slots, self.reserving(expected_tokens):
+            yield
+
+    @contextmanager
+    def reserving(self, expected_tokens: int) -> Iterator[None]:
+        """Wait until these tokens fit in the budget. They count against it from then on."""
+        while (delay := self._claim(expected_tokens)) > 0:
+            self.stop.wait(delay)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._reserved -= expected_tokens
 
     def hold(self, seconds: float) -> None:
         """A server that asks for a pause means every request."""
@@ -72,11 +77,12 @@ class Meter:
         if self.stop.is_set():
             raise self._fatal or DocumentError("The run was stopped.")
 
-    def count(self, call: Call) -> None:
+    def count(self, *calls: Call) -> None:
         with self._lock:
-            self.totals["cached" if call.outcome == "cached" else "calls"] += 1
-            self.totals.update(input_tokens=call.input_tokens, output_tokens=call.output_tokens)
-        self.journal.add(call, **self._run)
+            for call in calls:
+                self.totals["cached" if call.outcome == "cached" else "calls"] += 1
+                self.totals.update(input_tokens=call.input_tokens, output_tokens=call.output_tokens)
+        self.journal.add(*calls, **self._run)
 
     def _clock(self, change: int) -> None:
         with self._lock:
@@ -90,7 +96,7 @@ class Meter:
             spent = self.tokens
             if self._max_tokens and spent + tokens > self._max_tokens:
                 raise OutOfTokens(
-                    f"Stopped before the limit of {self._max_tokens:,} tokens: the next call needs about {tokens:,}. "
+                    f"Stopped before the limit of {self._max_tokens:,} tokens: the next step needs about {tokens:,}. "
                     "Run the same command again to go on, with a higher limit if this run got no further."
                 )
             if self._max_tokens and spent + self._reserved + tokens > self._max_tokens:

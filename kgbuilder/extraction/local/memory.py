@@ -36,7 +36,7 @@ class Memory:
         key = digest(asked)
         if (found := self.journal.reply(key)) is None:
             found = compute()
-        self.journal.keep(key, found, self.document_id)
+        self.journal.keep(self.document_id, {key: found})
         return list(found)
 
 

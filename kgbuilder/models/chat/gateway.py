@@ -78,7 +78,7 @@ class Gateway:
         else:
             reply = self._usable(lambda: content(self._lines[model.name].send(messages, schema, call), shape), shape)
         if self._uses_cache and about:
-            journal.keep(key, reply, about.document)
+            journal.keep(about.document, {key: reply})
         return shape.model_validate(restore(reply))
 
     def choose_tools(
