@@ -1,6 +1,5 @@
 """The Python API. Heavy packages are imported by the methods that need them, to keep the others quick."""
 
-import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -10,11 +9,9 @@ from kgbuilder.answering.results import Answer, Assessment, Chunk, Draft, Preche
 from kgbuilder.curation.lookup import describe, doubtful_pairs, find_entity
 from kgbuilder.errors import ConfigurationError, DocumentError
 from kgbuilder.exporting.records import export_records
-from kgbuilder.extraction.fingerprint import fingerprint, why_stale
 from kgbuilder.ingestion.report import Report
-from kgbuilder.ingestion.sources import claim_files
 from kgbuilder.models.embeddings import Embedder
-from kgbuilder.reading.files import list_files, require_paths
+from kgbuilder.reading.files import list_files
 from kgbuilder.reading.inputs import (
     Input,
     Records,
@@ -25,6 +22,7 @@ from kgbuilder.reading.inputs import (
     split_inputs,
 )
 from kgbuilder.records import Document, Failure, Record
+from kgbuilder.settings import Configuration
 from kgbuilder.store.backup import backup_lines, restore
 from kgbuilder.store.migrations import migrate
 from kgbuilder.store.project import Project
@@ -38,8 +36,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 PathLike = str | os.PathLike[str]
-# A pipeline mode, or settings that differ from the graph's own.
-Configuration = str | Mapping[str, Any]
 Metadata = Mapping[str, Any] | None
 
 
@@ -52,26 +48,15 @@ class KnowledgeGraph:
 
     def ingest(self, *inputs: Input, source: str | None = None, shadow: Configuration | None = None) -> Report:
         """Add files, folders, LangChain documents and loaders. Unchanged documents are skipped."""
-        from kgbuilder.trials import shadow_of
+        from kgbuilder.following import ingest
 
-        (paths, others), follow = split_inputs(inputs), shadow_of(self._space, shadow)
-        with self._space.pipeline("ingest") as pipeline, self._space.run("ingest") as run:
-            listing = claim_files(paths, run.project, source=source, settings=self._settings)
-            run.report.skipped = listing.skipped
-            run.forget_failures(listing, names=map(input_name, others))
-            run.ingest(listing, others, pipeline)
-        follow(run, pipeline)
-        return run.report
+        return ingest(self._space, inputs, source, shadow)
 
     def estimate(self, *inputs: Input, source: str | None = None) -> dict[str, Any]:
         """The documents, chat calls and tokens that `ingest` would take. Nothing is sent or stored."""
-        from kgbuilder.ingestion.plan import estimate
+        from kgbuilder.following import preview_ingest
 
-        paths, others = split_inputs(inputs)
-        with self._space.pipeline("estimate", connect=False) as pipeline:
-            project = self._space.project()
-            listing = claim_files(paths, project, source=source, settings=self._settings, dry=True)
-            return estimate(listing, others, project, pipeline)
+        return preview_ingest(self._space, inputs, source)
 
     def sync(
         self,
@@ -81,30 +66,15 @@ class KnowledgeGraph:
         shadow: Configuration | None = None,
     ) -> Report:
         """Make the graph follow these files and folders: add, replace, refresh, rename and remove."""
-        from kgbuilder.ingestion.plan import plan_sync
-        from kgbuilder.ingestion.sync import alone, carry_out
-        from kgbuilder.trials import shadow_of
+        from kgbuilder.following import sync
 
-        given, follow, settings = _paths(paths), shadow_of(self._space, shadow), self._settings
-        with alone(given, settings.project, settings.home):
-            with self._space.run("sync") as run, self._space.pipeline("sync") as pipeline:
-                require_paths(given)  # Within the run, so that it is recorded.
-                listing = claim_files(given, run.project, source=source, settings=settings)
-                plan = plan_sync(listing, run.project, pipeline.fingerprint, settings.max_stale, allow_empty)
-                carry_out(plan, listing, run, pipeline)
-            follow(run, pipeline)
-        return run.report
+        return sync(self._space, paths, source, allow_empty, shadow)
 
     def plan_sync(self, *paths: PathLike, source: str | None = None, allow_empty: bool = False) -> dict[str, Any]:
         """What `sync` would do, and the chat calls and tokens that it would take. Nothing is sent or stored."""
-        from kgbuilder.ingestion.plan import cost, plan_sync
+        from kgbuilder.following import preview_sync
 
-        require_paths(given := _paths(paths))
-        with self._space.pipeline("estimate", connect=False) as pipeline:
-            project = self._space.project()
-            listing = claim_files(given, project, source=source, settings=self._settings, dry=True)
-            plan = plan_sync(listing, project, pipeline.fingerprint, self._settings.max_stale, allow_empty)
-            return plan.described() | cost(plan.to_extract(listing), pipeline)
+        return preview_sync(self._space, paths, source, allow_empty)
 
     def delete(self, *ids: str) -> Report:
         """Remove documents, and everything that was derived from them alone."""
@@ -193,22 +163,9 @@ class KnowledgeGraph:
 
     def status(self) -> dict[str, Any]:
         """Counts, failed and stale documents, the latest runs, their use of chat models, and shadow comparisons."""
-        project, journal = self._space.project(), self._space.journal
-        stored = project.read("fingerprints", examples=10)
-        present = fingerprint(self._space.choice, self._space.schema) if stored else {}
-        return {
-            "project": project.name,
-            **project.counts(),
-            "failures": [failure.model_dump() for failure in project.failures()],
-            "stale": [
-                {"documents": row["documents"], "reason": why_stale(theirs, present), "examples": row["examples"]}
-                for row in stored
-                if (theirs := json.loads(row["fingerprint"])) != present
-            ],
-            "runs": project.runs(),
-            "usage": journal.usage(),
-            "shadows": journal.comparisons(),
-        }
+        from kgbuilder.following import status
+
+        return status(self._space)
 
     def show_entity(self, entity: str) -> dict[str, Any]:
         """An entity's aliases, sources and facts, and the reason for each merge. Give its id or one of its names."""
@@ -390,13 +347,6 @@ class KnowledgeGraph:
         project = self._space.project()
         writer = self._space.writer(project)
         return project.change(lambda graph: correction(Corrections(graph, writer)))
-
-
-def _paths(given: Iterable[PathLike]) -> list[Path]:
-    # An unset variable in a script gives "", which Path would take for the working directory.
-    if not given or any(not isinstance(path, str | os.PathLike) or path in {"-", ""} for path in given):
-        raise ConfigurationError("`sync` follows files and folders. Give their paths, and anything else to `ingest`.")
-    return list(map(Path, given))
 
 
 def _records(results: Iterable[Record | Failure], on_failure: Callable[[Failure], None] | None) -> Iterator[Record]:

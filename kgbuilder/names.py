@@ -4,10 +4,12 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal
 
 Gender = Literal["male", "female"]
+# A batch asks about each of its names many times.
+REMEMBERED = 20_000
 
 _MALE = "mr mister master sir lord king prince duke earl count baron uncle father brother monsieur herr don signor"
 _FEMALE = "mrs ms miss lady dame queen princess duchess countess baroness aunt mother sister madame mme frau signora"
@@ -26,6 +28,8 @@ LEGAL_FORMS = {"company": "co", "corporation": "corp", "incorporated": "inc", "l
 _GENERATIONS = {"jr": "jr", "junior": "jr", "sr": "sr", "senior": "sr"} | {
     n: n for n in "ii iii iv vi vii viii".split()
 }
+_IDLE_SPACE = re.compile(r"(?<!\d) | (?!\d)")
+_NUMBERED = re.compile(r".*\d.*|[ivxl]{2,}")
 
 
 def tidy(text: str) -> str:
@@ -35,25 +39,32 @@ def tidy(text: str) -> str:
 
 def words(name: str) -> list[str]:
     """Folded words without punctuation or a leading article; `I.B.M.` is one word, and `C++` is not `C#`."""
+    return list(_words(name))
+
+
+@lru_cache(maxsize=REMEMBERED)
+def _words(name: str) -> list[str]:
     text = unicodedata.normalize("NFKC", name).casefold().replace("&", " and ")
-    text = re.sub(r"(?<=\b[^\W\d])\.(?=[^\W\d]\b)|['’]", "", text)
-    text = re.sub(r"(?<=\d)\.(?=\d)", "\0", text)
-    kept = "".join(c if c in "+#\0" or unicodedata.category(c)[0] in "LMNS" else " " for c in text)
-    found = kept.replace("\0", ".").split()
+    if not text.replace(" ", "").isalpha():
+        text = re.sub(r"(?<=\b[^\W\d])\.(?=[^\W\d]\b)|['’]", "", text)
+        text = re.sub(r"(?<=\d)\.(?=\d)", "\0", text)
+        text = "".join(c if c in "+#\0" or unicodedata.category(c)[0] in "LMNS" else " " for c in text)
+    found = text.replace("\0", ".").split()
     return found[1:] if len(found) > 1 and found[0] == "the" else found
 
 
+@lru_cache(maxsize=REMEMBERED)
 def name_key(name: str) -> str:
     return run_together(words(name)) or tidy(name)
 
 
 def run_together(name_words: Iterable[str]) -> str:
     """Spaces mean nothing, except between numbers: 1-12 is not 11-2."""
-    return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(name_words))
+    return _IDLE_SPACE.sub("", " ".join(name_words))
 
 
 def is_numbered(word: str) -> bool:
-    return bool(re.fullmatch(r".*\d.*|[ivxl]{2,}", word))
+    return bool(_NUMBERED.fullmatch(word))
 
 
 def is_pronoun(spelling: str) -> bool:
@@ -110,8 +121,9 @@ class PersonName:
     words: tuple[str, ...]
     generation: str | None
 
-    @classmethod
-    def parse(cls, name: str) -> "PersonName":
+    @staticmethod
+    @lru_cache(maxsize=REMEMBERED)
+    def parse(name: str) -> "PersonName":
         name = re.sub(r"['’]s$|,? (?:Ph\.?D|M\.D|Esq|MBA|[COM]BE|FRS)\.?$", "", name)
         family, _, given = name.partition(",")
         inverted = len(words(family)) == 1 and words(given) and words(given)[0] not in _GENERATIONS
@@ -120,7 +132,7 @@ class PersonName:
         while len(parts) > 1 and parts[0] in TITLES:
             titles.add(parts.pop(0))
         generation = _GENERATIONS[parts.pop()] if len(parts) > 1 and parts[-1] in _GENERATIONS else None
-        return cls(frozenset(titles), tuple(parts), generation)
+        return PersonName(frozenset(titles), tuple(parts), generation)
 
     @property
     def gender(self) -> Gender | None:

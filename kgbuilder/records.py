@@ -24,10 +24,11 @@ Properties = dict[str, JsonValue]
 
 MAX_CHARACTERS = 20_000_000
 MAX_TAG = 300
+_canonical = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 
 
 def digest(*parts: Any) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+    return hashlib.sha256(_canonical(parts).encode()).hexdigest()[:32]
 
 
 def tags(metadata: Mapping[str, Any]) -> list[str]:

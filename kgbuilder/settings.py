@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -14,6 +15,8 @@ SETTINGS_FILE = Path("kgbuilder.toml")
 # What a chat call is for. Each has a setting for a model of its own.
 Label = Literal["simple-query", "synthesize", "extract", "classify", "analyze", "draft"]
 Mode = Literal["langgraph", "single_pass"]
+# A mode, or settings that differ from the present ones.
+Configuration = str | Mapping[str, Any]
 
 
 def _one_or_many(value: Any) -> Any:

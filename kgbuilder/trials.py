@@ -1,20 +1,20 @@
 """Trying a configuration without touching the graph: `compare`, `eval`, and a shadow."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from kgbuilder.errors import ConfigurationError, KGBuilderError
 from kgbuilder.evaluation.comparison import Side, comparison
 from kgbuilder.evaluation.extraction import Labelled, extraction_scores, usable
-from kgbuilder.extraction.pipeline import Pipeline
 from kgbuilder.ingestion.run import Run
 from kgbuilder.reading.inputs import Records, read_record_input
 from kgbuilder.records import Document, Failure
+from kgbuilder.settings import Configuration
 from kgbuilder.workspace import Workspace
 
-# A pipeline mode, or settings that differ from the present ones.
-Configuration: TypeAlias = str | Mapping[str, Any]
+if TYPE_CHECKING:
+    from kgbuilder.extraction.pipeline import Pipeline
 
 
 def configured(workspace: Workspace, configuration: Configuration, **more: Any) -> Workspace:
@@ -58,13 +58,13 @@ def evaluate_extraction(workspace: Workspace, labels: Records) -> dict[str, Any]
     return {"documents": len(gold), **extraction_scores(gold, side.records, pipeline.schema), "failures": failures}
 
 
-def shadow_of(workspace: Workspace, configuration: Configuration | None) -> Callable[[Run, Pipeline], None]:
+def shadow_of(workspace: Workspace, configuration: Configuration | None) -> Callable[[Run, "Pipeline"], None]:
     """What to call after the real run. A configuration that is no valid setting is refused now."""
     if configuration is None:
         return lambda run, real: None
     budget = configured(workspace, configuration).settings.max_tokens
 
-    def follow(run: Run, real: Pipeline) -> None:
+    def follow(run: Run, real: "Pipeline") -> None:
         if not run.extracted:
             return
         left = budget and max(budget - real.meter.tokens, 1)
@@ -78,7 +78,7 @@ def shadow_of(workspace: Workspace, configuration: Configuration | None) -> Call
     return follow
 
 
-def _shadow(workspace: Workspace, other: Workspace, run: Run, real: Pipeline) -> dict[str, Any]:
+def _shadow(workspace: Workspace, other: Workspace, run: Run, real: "Pipeline") -> dict[str, Any]:
     started = datetime.now(UTC).isoformat(timespec="milliseconds")
     first = Side.of(real, (stored.record for stored in workspace.project().documents(run.extracted)))
     with other.pipeline("shadow") as pipeline:

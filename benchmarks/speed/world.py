@@ -49,6 +49,12 @@ class World:
         for _ in range(count):
             yield self.record([self._fact() for _ in range(sentences)])
 
+    def write(self, folder, count, *, sentences=5):
+        folder.mkdir()
+        for record in self.records(count, sentences=sentences):
+            (folder / f"{record['id']}.txt").write_text(record["text"], "utf-8")
+        return folder
+
     def record(self, facts):
         """Of a new document that states these facts: each a source, a row of FACTS and a target."""
         self.documents += 1

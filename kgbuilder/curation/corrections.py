@@ -7,9 +7,9 @@ from itertools import permutations
 
 from kgbuilder.curation.lookup import Found, find_entity
 from kgbuilder.errors import ConfigurationError
-from kgbuilder.identity.decisions import Decisions, Pin, Rejection, every
+from kgbuilder.identity.decisions import Anchors, Decisions, Pin, Rejection, every
 from kgbuilder.identity.variants import membership
-from kgbuilder.ingestion.readings import Reading, decisions_of, reading_of
+from kgbuilder.ingestion.readings import Reading, anchored, decisions_of
 from kgbuilder.ingestion.writer import Change, Writer
 from kgbuilder.names import name_key
 from kgbuilder.schema import relation_type
@@ -21,6 +21,7 @@ class _Opened:
     stored: StoredDocument
     decisions: Decisions
     reading: Reading
+    anchors: dict[str, Anchors]
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +84,7 @@ class Corrections:
         sources, targets = self._local_ids(one), self._local_ids(other)
         stating = set()
         for name, document in self._open(sources.keys() & targets.keys()).items():
-            anchors, decisions = document.reading.anchors, document.decisions
+            anchors, decisions = document.anchors, document.decisions
             is_symmetric = kind in document.stored.symmetric
             for position, fact in enumerate(document.reading.record.relations):
                 ways = permutations((fact.source, fact.target)) if is_symmetric else [(fact.source, fact.target)]
@@ -138,7 +139,7 @@ class Corrections:
         places = []
         for name, document in self._open(local_ids).items():
             for named in document.reading.record.entities:
-                anchors = document.reading.anchors[named.id] if named.id in local_ids[name] else {}
+                anchors = document.anchors[named.id] if named.id in local_ids[name] else {}
                 pin = document.decisions.pin_of(anchors) or Pin(entity=entity.id)
                 own = pin.model_copy(update={"entity": entity.id})
                 places += [
@@ -154,7 +155,7 @@ class Corrections:
         decisions = decisions_of(new, self._graph)
         for stored in self._graph.documents(new):
             own = decisions[stored.record.id]
-            self._opened[stored.record.id] = _Opened(stored, own, reading_of(stored.record, own))
+            self._opened[stored.record.id] = _Opened(stored, own, *anchored(stored.record, own))
         return {name: self._opened[name] for name in wanted}
 
     def _pin(self, place: _Place, pin: Pin) -> None:

@@ -2,22 +2,25 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kgbuilder.evaluation.extraction import Labelled, align, distinct_facts, extraction_scores
-from kgbuilder.extraction.pipeline import Pipeline, orphans_among
+from kgbuilder.extraction.grounding import orphans_among
 from kgbuilder.records import Failure, Record
 from kgbuilder.schema import Schema
+
+if TYPE_CHECKING:
+    from kgbuilder.extraction.pipeline import Pipeline
 
 
 @dataclass(frozen=True)
 class Side:
-    pipeline: Pipeline
+    pipeline: "Pipeline"
     records: dict[str, Record]
     failures: list[Failure]
 
     @classmethod
-    def of(cls, pipeline: Pipeline, results: Iterable[Record | Failure]) -> "Side":
+    def of(cls, pipeline: "Pipeline", results: Iterable[Record | Failure]) -> "Side":
         found = list(results)
         records = {result.id: result for result in found if isinstance(result, Record)}
         return cls(pipeline, records, [result for result in found if isinstance(result, Failure)])

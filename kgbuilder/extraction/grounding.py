@@ -10,7 +10,7 @@ from kgbuilder.extraction.locate import count_words, locate
 from kgbuilder.names import is_pronoun, tidy
 from kgbuilder.reading.segments import Chunk, covering, sentences
 from kgbuilder.records import Entity, Record, Relation, Span
-from kgbuilder.schema import THEME, Schema, entity_type, relation_type
+from kgbuilder.schema import THEME, VALUE_TYPES, Schema, entity_type, relation_type
 
 MAX_NAME_LENGTH = 300
 
@@ -108,6 +108,13 @@ def check_record(record: Record, schema: Schema) -> Record:
             relations.append(relation)
     dropped = dict(Counter(record.dropped) + grounder.dropped)
     return record.model_copy(update={"entities": list(entities.values()), "relations": relations, "dropped": dropped})
+
+
+def orphans_among(entities: list[Entity], relations: list[Relation]) -> tuple[list[Entity], list[Entity]]:
+    """The entities that should have a fact, and those of them that have none."""
+    related = {end for relation in relations for end in (relation.source, relation.target)}
+    counted = [entity for entity in entities if entity.type not in VALUE_TYPES]
+    return counted, [entity for entity in counted if entity.id not in related]
 
 
 def _find(phrase: str, chunk: Chunk) -> list[Span]:

@@ -17,12 +17,12 @@ from langsmith import tracing_context
 from kgbuilder.errors import DocumentError, KGBuilderError
 from kgbuilder.extraction.extractor import Extractor, Passage, TaggedEntity, Unreadable
 from kgbuilder.extraction.fingerprint import Fingerprint
-from kgbuilder.extraction.grounding import Grounder
+from kgbuilder.extraction.grounding import Grounder, orphans_among
 from kgbuilder.extraction.resolve import resolve
 from kgbuilder.models.meter import Meter
 from kgbuilder.reading.segments import chunks
 from kgbuilder.records import Category, Document, Entity, Failure, Record, Relation
-from kgbuilder.schema import VALUE_TYPES, Schema
+from kgbuilder.schema import Schema
 from kgbuilder.settings import Settings
 
 T = TypeVar("T")
@@ -217,13 +217,6 @@ class Pipeline:
             if not any(period in {(other.valid_from, other.valid_to), (None, None)} for other in here):
                 same.append(relation)
         return sorted((relation for same in kept.values() for relation in same), key=lambda r: r.evidence[-1])
-
-
-def orphans_among(entities: list[Entity], relations: list[Relation]) -> tuple[list[Entity], list[Entity]]:
-    """The entities that should have a fact, and those of them that have none."""
-    related = {end for relation in relations for end in (relation.source, relation.target)}
-    counted = [entity for entity in entities if entity.type not in VALUE_TYPES]
-    return counted, [entity for entity in counted if entity.id not in related]
 
 
 def _task(state: State, passage: Passage) -> Task:

@@ -28,9 +28,10 @@ CONTEXT_DOCUMENTS = 20
 
 @dataclass(frozen=True)
 class Linked:
-    """The variants that the graph does not have yet, with their vectors and links."""
+    """The variants that the graph does not have yet, with their keys, vectors and links."""
 
     variants: list[Variant] = field(default_factory=list)
+    keys: dict[str, list[str]] = field(default_factory=dict)
     vectors: dict[str, list[float]] = field(default_factory=dict)
     links: list[Ends] = field(default_factory=list)
 
@@ -41,10 +42,13 @@ def link(variants: list[Variant], graph: Transaction, neighbours: int) -> Linked
     new = [variant for variant in distinct.values() if variant.id not in stored]
     embedded = [variant for variant in new if variant.spellings and variant.type not in VALUE_TYPES]
     vectors = np.array([name_vector(variant.spellings[0]) for variant in embedded])
-    pairs = [*_sharing_a_key(new, graph), *(_near(embedded, vectors, graph, neighbours) if neighbours else ())]
+    keys = {variant.id: held_keys(variant) for variant in new}
+    pairs = [*_sharing_a_key(new, keys, graph), *(_near(embedded, vectors, graph, neighbours) if neighbours else ())]
     candidates = {frozenset((one.id, other.id)): (one, other) for one, other in pairs if one.id != other.id}
     links = [(found.first, found.second) for pair in candidates.values() if (found := match(*pair))]
-    return Linked(new, {variant.id: vector for variant, vector in zip(embedded, vectors.tolist(), strict=True)}, links)
+    return Linked(
+        new, keys, {variant.id: vector for variant, vector in zip(embedded, vectors.tolist(), strict=True)}, links
+    )
 
 
 def linked_members(seeds: Collection[str], graph: Transaction) -> tuple[dict[str, Member], dict[Ends, Verdict]]:
@@ -63,7 +67,9 @@ def linked_members(seeds: Collection[str], graph: Transaction) -> tuple[dict[str
     return members, links
 
 
-def _sharing_a_key(new: list[Variant], graph: Transaction) -> Iterator[tuple[Variant, Variant]]:
+def _sharing_a_key(
+    new: list[Variant], held: dict[str, list[str]], graph: Transaction
+) -> Iterator[tuple[Variant, Variant]]:
     sought = [(variant, sought_keys(variant), EVERY_HOLDER if variant.known else MAX_HOLDERS) for variant in new]
     holders = defaultdict(list)
     for limit in (MAX_HOLDERS, EVERY_HOLDER):
@@ -72,7 +78,7 @@ def _sharing_a_key(new: list[Variant], graph: Transaction) -> Iterator[tuple[Var
             holders[row["key"]].append(stored_variant(row["profile"]))
     for variant, keys, limit in sought:
         yield from ((variant, other) for key in keys for other in holders[key][:limit])
-        for key in held_keys(variant):
+        for key in held[variant.id]:
             holders[key].append(variant)
 
 

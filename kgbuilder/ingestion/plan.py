@@ -6,15 +6,17 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from kgbuilder.extraction.fingerprint import Fingerprint, why_stale
-from kgbuilder.extraction.pipeline import Pipeline
 from kgbuilder.reading.files import Listing, file_of, lineage, path_of
 from kgbuilder.reading.formats import read_file
 from kgbuilder.reading.inputs import read_documents
 from kgbuilder.records import Document, Failure
 from kgbuilder.store.project import Project, Version
+
+if TYPE_CHECKING:
+    from kgbuilder.extraction.pipeline import Pipeline
 
 D = TypeVar("D", bound=Document)
 PAGE = 100
@@ -34,6 +36,10 @@ class Plan:
     failures: list[Failure] = field(default_factory=list)
     # The file of each document that was read.
     files: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def extracts(self) -> bool:
+        return bool(self.add or self.replace or self.refresh)
 
     def to_extract(self, listing: Listing) -> Iterator[Document | Failure]:
         """Read again, since a plan holds no text. Stale documents come last: the graph has those already."""
@@ -126,7 +132,7 @@ def plan_sync(listing: Listing, project: Project, present: Fingerprint, max_stal
     return plan
 
 
-def cost(documents: Iterable[Document | Failure], pipeline: Pipeline) -> dict[str, int]:
+def cost(documents: Iterable[Document | Failure], pipeline: "Pipeline") -> dict[str, int]:
     totals = Counter(documents=0, calls=0, input_tokens=0, output_tokens=0)
     for document in documents:
         if isinstance(document, Document):
@@ -134,7 +140,7 @@ def cost(documents: Iterable[Document | Failure], pipeline: Pipeline) -> dict[st
     return dict(totals)
 
 
-def estimate(listing: Listing, others: list[Any], project: Project, pipeline: Pipeline) -> dict[str, Any]:
+def estimate(listing: Listing, others: list[Any], project: Project, pipeline: "Pipeline") -> dict[str, Any]:
     """What an ingest would take."""
     rest: dict[str, Any] = {"unchanged": 0, "failures": []}
 

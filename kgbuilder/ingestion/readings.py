@@ -16,7 +16,6 @@ from kgbuilder.store.transaction import Transaction
 class Reading:
     record: Record
     # By entity id.
-    anchors: dict[str, Anchors]
     variants: dict[str, Variant]
     # Positions among the record's relations.
     rejected: set[int]
@@ -28,6 +27,15 @@ def decisions_of(ids: Collection[str], graph: Transaction) -> dict[str, Decision
 
 
 def reading_of(record: Record, decisions: Decisions) -> Reading:
+    """Anchors are costly, and only decisions need them."""
+    if decisions.pins or decisions.rejected:
+        return anchored(record, decisions)[0]
+    read = record if record.fingerprint else _rejoined(record, {}, decisions)[0]
+    return Reading(read, variants_of(read, {}), set())
+
+
+def anchored(record: Record, decisions: Decisions) -> tuple[Reading, dict[str, Anchors]]:
+    """With its entities' anchors, by id."""
     read, anchors = divided(record, decisions)
     if not record.fingerprint:  # The pipeline's own records have been through `resolve`.
         read, anchors = _rejoined(read, anchors, decisions)
@@ -35,7 +43,7 @@ def reading_of(record: Record, decisions: Decisions) -> Reading:
     rejected = {n for n, fact in facts if any(rejection.covers(fact, anchors) for rejection in decisions.rejected)}
     believed = read.model_copy(update={"relations": [fact for n, fact in facts if n not in rejected]})
     pins = {key: pin for key, own in anchors.items() if (pin := decisions.pin_of(own))}
-    return Reading(read, anchors, variants_of(believed, pins), rejected)
+    return Reading(read, variants_of(believed, pins), rejected), anchors
 
 
 def _rejoined(record: Record, anchors: dict[str, Anchors], decisions: Decisions) -> tuple[Record, dict[str, Anchors]]:
@@ -44,6 +52,8 @@ def _rejoined(record: Record, anchors: dict[str, Anchors], decisions: Decisions)
         if pin := decisions.pin_of(own):
             traits[key]["pin"] = pin.entity
     entities, ids = rejoin(record, traits)
+    if len(entities) == len(record.entities):
+        return record, anchors
     relations = [r.model_copy(update={"source": ids[r.source], "target": ids[r.target]}) for r in record.relations]
     joined: dict[str, Anchors] = defaultdict(dict)
     for key, own in anchors.items():

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from kgbuilder.identity.decisions import Rejection, every
-from kgbuilder.ingestion.readings import decisions_of, reading_of
+from kgbuilder.ingestion.readings import anchored, decisions_of
 from kgbuilder.store.database import Row
 from kgbuilder.store.transaction import StoredDocument, Transaction
 
@@ -21,9 +21,9 @@ def hand_over(rejected: list[Row], graph: Transaction) -> list[StoredDocument]:
     heirs, decisions = graph.documents(positions), decisions_of(positions, graph)
     for heir in heirs:
         own = decisions[heir.record.id]
-        reading = reading_of(heir.record, own)
+        reading, anchors = anchored(heir.record, own)
         for fact in (reading.record.relations[position] for position in positions[heir.record.id]):
-            ends = every(reading.anchors[fact.source]), every(reading.anchors[fact.target])
+            ends = every(anchors[fact.source]), every(anchors[fact.target])
             own.rejected.append(Rejection(ends=ends, type=fact.type, symmetric=fact.type in heir.symmetric))
     graph.set_decisions({name: own.model_dump_json(exclude_defaults=True) for name, own in decisions.items()})
     return heirs

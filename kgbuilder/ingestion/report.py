@@ -48,7 +48,7 @@ class Report(BaseModel):
     dropped: dict[str, int] = {}
     warnings: list[str] = []
     sample: list[SampleFact] = []
-    usage: dict[str, int] = {}
+    usage: dict[str, int] = {"calls": 0, "cached": 0, "input_tokens": 0, "output_tokens": 0}
     # Why the run ended before its last document, if it did.
     stopped: str | None = None
     shadow: dict[str, Any] | None = None

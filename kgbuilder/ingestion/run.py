@@ -8,11 +8,10 @@ from contextlib import closing, suppress
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from kgbuilder.errors import ConfigurationError, KGBuilderError, OutOfTokens
 from kgbuilder.extraction.grounding import check_record
-from kgbuilder.extraction.pipeline import Pipeline
 from kgbuilder.ingestion.plan import PAGE, survey, with_versions
 from kgbuilder.ingestion.report import Report
 from kgbuilder.ingestion.rows import Prepared, record_hash
@@ -24,6 +23,9 @@ from kgbuilder.records import Document, Failure, Record
 from kgbuilder.schema import Schema
 from kgbuilder.store.project import Project
 from kgbuilder.store.transaction import NamedFact
+
+if TYPE_CHECKING:
+    from kgbuilder.extraction.pipeline import Pipeline
 
 BATCH_DOCUMENTS = 1000
 BATCH_CHARACTERS = 300_000
@@ -46,7 +48,7 @@ class Run:
         self._command = command
         self._writer = writer
         self._vectors = Vectors(project, chunk_size)
-        self._journal = journal
+        self.journal = journal
         self._schema = schema
         self._chunk_size = chunk_size
         self._started = datetime.now(UTC).isoformat(timespec="milliseconds")
@@ -77,7 +79,7 @@ class Run:
             if listing and listing.covers(path_of(name, listing.sources) or Path(name)):
                 self._seen.add(name)
 
-    def ingest(self, listing: Listing, others: list[Any], pipeline: Pipeline) -> None:
+    def ingest(self, listing: Listing, others: list[Any], pipeline: "Pipeline") -> None:
         def changed() -> Iterator[Document | Failure]:
             for item in survey(listing, others, self.project):
                 if isinstance(item, Failure):
@@ -98,7 +100,7 @@ class Run:
 
         self._write_all(changed())
 
-    def extract(self, documents: Iterable[Document | Failure], pipeline: Pipeline) -> None:
+    def extract(self, documents: Iterable[Document | Failure], pipeline: "Pipeline") -> None:
         self.report.warnings += pipeline.warnings
         try:
             with self._vectors.ahead(documents, pipeline) as given, closing(pipeline.extract_all(given)) as results:
@@ -110,7 +112,7 @@ class Run:
     def rename(self, former_ids: Mapping[str, str], files: Mapping[str, str]) -> None:
         """The stored records are written again under their new ids."""
         new_ids = {old: new for new, old in former_ids.items()}
-        self._journal.refile(new_ids)
+        self.journal.refile(new_ids)
         for ids in _batches(list(new_ids)):
             added = []
             for stored in self.project.documents(ids):
@@ -126,13 +128,13 @@ class Run:
     def remove(self, ids: list[str]) -> None:
         for batch in _batches(ids):
             # The cache first: after a crash the document is still there, to be removed again.
-            self._journal.forget(batch)
+            self.journal.forget(batch)
             self.report.removed += len(self._apply(Change(removed=batch)).removed)
             self._seen.update(batch)
 
     def delete(self, names: Iterable[str]) -> None:
         """Each is the id of a document, or of a JSONL file."""
-        wanted, cached = list(dict.fromkeys(names)), self._journal.documents()
+        wanted, cached = list(dict.fromkeys(names)), self.journal.documents()
         found = {row["name"]: row["ids"] for row in self.project.read("documents_called", names=wanted)}
         self.forget_unstored([*wanted, *(name for name, file in self.old_failures.items() if file in wanted)])
         self.remove(sorted({name for ids in found.values() for name in ids}))
@@ -143,7 +145,7 @@ class Run:
         self.report.failures += [Failure(document=name, message=message) for name in unknown]
 
     def forget_unstored(self, ids: list[str]) -> None:
-        self._journal.forget(set(ids) - self.project.versions(ids).keys())
+        self.journal.forget(set(ids) - self.project.versions(ids).keys())
 
     def _is_unchanged(self, document: Document, is_current: bool) -> bool:
         self._seen |= {document.id, document.file} & self._failed_before

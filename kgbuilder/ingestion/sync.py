@@ -3,19 +3,23 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
 from kgbuilder.errors import ConfigurationError, KGBuilderError
-from kgbuilder.extraction.pipeline import Pipeline
 from kgbuilder.ingestion.plan import Plan, has_gone
 from kgbuilder.ingestion.run import Run
 from kgbuilder.reading.files import Listing
 from kgbuilder.records import digest
 
+if TYPE_CHECKING:
+    from kgbuilder.extraction.pipeline import Pipeline
 
-def carry_out(plan: Plan, listing: Listing, run: Run, pipeline: Pipeline) -> None:
-    """Removal comes last, so that what has only moved to another file keeps its ids and its cached replies."""
+
+def carry_out(plan: Plan, listing: Listing, run: Run, pipeline: "Pipeline | None") -> None:
+    """Removal comes last, so that what has only moved to another file keeps its ids and its cached replies.
+    A plan with nothing to extract needs no pipeline."""
     run.report.unchanged, run.report.postponed = plan.unchanged, len(plan.postponed)
     run.report.skipped = listing.skipped
     run.report.failures += plan.failures
@@ -23,10 +27,11 @@ def carry_out(plan: Plan, listing: Listing, run: Run, pipeline: Pipeline) -> Non
     for name in plan.postponed:  # It is not tried again, so its failure stands.
         run.old_failures.pop(name, None)
     run.rename(plan.rename, plan.files)
-    run.extract(plan.to_extract(listing), pipeline)
+    if pipeline:
+        run.extract(plan.to_extract(listing), pipeline)
     run.remove(_still_gone(plan, listing, run))
     # Documents that failed, or were interrupted, left replies but were never stored.
-    unread = pipeline.meter.journal.documents() - plan.files.keys()
+    unread = run.journal.documents() - plan.files.keys()
     files = {name: run.old_failures.get(name, name) for name in unread}
     run.forget_unstored([name for name, file in files.items() if file in listing.files or has_gone(file, listing)])
 

@@ -5,13 +5,16 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from kgbuilder.extraction.pipeline import Pipeline
 from kgbuilder.ingestion.rows import Prepared
 from kgbuilder.models.embeddings import Embedder
 from kgbuilder.reading.segments import chunks
 from kgbuilder.records import Document, Failure
 from kgbuilder.store.project import Project
+
+if TYPE_CHECKING:
+    from kgbuilder.extraction.pipeline import Pipeline
 
 # The chunks of one task.
 SLICE = 32
@@ -26,7 +29,7 @@ class Vectors:
 
     @contextmanager
     def ahead(
-        self, documents: Iterable[Document | Failure], pipeline: Pipeline
+        self, documents: Iterable[Document | Failure], pipeline: "Pipeline"
     ) -> Iterator[Iterable[Document | Failure]]:
         """The same documents, each embedded while a chat model or a cluster extracts it."""
         is_here = Path(self._project.embedding_model).exists()  # Workers share no disk.

@@ -4,14 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
-from typing import Any
-
-from langgraph.graph import START, StateGraph
-from langgraph.graph.state import CompiledStateGraph
-from langsmith import tracing_context
+from typing import TYPE_CHECKING, Any
 
 from kgbuilder.identity.clusters import Member, Rules, assign_ids, cluster
-from kgbuilder.identity.keys import held_keys
 from kgbuilder.identity.linking import Linked, link, linked_members
 from kgbuilder.identity.variants import Variant
 from kgbuilder.ingestion.readings import decisions_of, reading_of
@@ -20,6 +15,9 @@ from kgbuilder.ingestion.rejections import hand_over, rejected_in
 from kgbuilder.ingestion.rows import Prepared, reading_row
 from kgbuilder.store.database import Row
 from kgbuilder.store.transaction import NamedFact, StoredDocument, Transaction
+
+if TYPE_CHECKING:
+    from langgraph.graph.state import CompiledStateGraph
 
 
 @dataclass(frozen=True)
@@ -61,6 +59,8 @@ class Writer:
         return outcome
 
     def _derive(self, change: Change, graph: Transaction) -> Outcome:
+        from langsmith import tracing_context
+
         with tracing_context(enabled=False):  # LangSmith would be sent the documents.
             outcome: Outcome = _pipeline().invoke(_State(change, graph, self))["outcome"]
         return outcome
@@ -78,7 +78,9 @@ class _State:
 
 
 @cache
-def _pipeline() -> CompiledStateGraph[_State]:
+def _pipeline() -> "CompiledStateGraph[_State]":
+    from langgraph.graph import START, StateGraph  # A sync with nothing to do would spend most of its time on this.
+
     return StateGraph(_State).add_sequence([("link", _link), ("write", _write)]).add_edge(START, "link").compile()
 
 
@@ -172,4 +174,4 @@ def _variant_row(variant: Variant, linked: Linked) -> Row:
         "profile": variant.model_dump_json(exclude_defaults=True),
         "known": variant.pin if variant.known else None,
     }
-    return {"properties": properties, "keys": held_keys(variant), "vector": linked.vectors.get(variant.id)}
+    return {"properties": properties, "keys": linked.keys[variant.id], "vector": linked.vectors.get(variant.id)}

@@ -21,6 +21,7 @@ from kgbuilder.store.statements import statement
 Row = dict[str, Any]
 T = TypeVar("T")
 OLDEST_SERVER = (5, 26)
+_BULKY = ("kg_embedding_", "kg_terms_", "kg_basis")
 _CANNOT_WRITE = (".TransactionLogError", ".TransactionCommitFailed", ".TransactionStartFailed", ".DatabaseUnavailable")
 
 # The driver logs each retry; with no handler of its own, Python would print them.
@@ -173,14 +174,12 @@ class Database:
 
 
 def _plain(value: Any) -> Any:
-    """JSON's types only, and no embeddings or terms inside whole nodes: they would bury the rest."""
+    """JSON's types only, and no embeddings, terms or bases inside whole nodes and edges: they would bury the rest."""
     match value:
         case Node():
-            return {
-                key: _plain(item) for key, item in value.items() if not key.startswith(("kg_embedding_", "kg_terms_"))
-            }
+            return {key: _plain(item) for key, item in value.items() if not key.startswith(_BULKY)}
         case Relationship():
-            return {"type": value.type, **_plain(dict(value))}
+            return {"type": value.type, **{key: _plain(item) for key, item in value.items() if key not in _BULKY}}
         case Path():
             steps = zip(value.relationships, value.nodes[1:], strict=True)
             return _plain([value.start_node, *(item for step in steps for item in step)])

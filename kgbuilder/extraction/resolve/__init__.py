@@ -38,7 +38,7 @@ def rejoin(record: Record, traits: Mapping[str, dict[str, str]]) -> tuple[list[E
     ]
     groups = _joined(given, record.text)
     ids = {part.id: group.parts[0].id for group in groups for part in group.parts}
-    return [group.entity() for group in groups], ids
+    return [group.entity() if group.parts[1:] else group.parts[0] for group in groups], ids
 
 
 def _both_ways(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
@@ -50,10 +50,11 @@ def _both_ways(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
 
 
 def _joined(groups: list[Group], text: str) -> list[Group]:
+    count = len(groups)
     groups = absorb(groups, fuller_people(groups))
     groups = absorb(groups, introduced(groups, text))
     # A surname that fitted two names has one owner once those are known to be one person.
-    groups = absorb(groups, fuller_people(groups))
+    groups = absorb(groups, fuller_people(groups)) if len(groups) < count else groups
     return absorb(groups, fuller_names(groups))
 
 
