@@ -50,7 +50,9 @@ def docker_answers():
 @pytest.fixture(scope="session")
 def neo4j(tmp_path_factory):
     """The address and password of a real server that belongs to the tests."""
-    if docker_answers():
+    if uri := os.environ.get("TEST_NEO4J_URI"):  # Not NEO4J_URI: the tests empty the database.
+        yield uri, os.environ["TEST_NEO4J_PASSWORD"]
+    elif docker_answers():
         from testcontainers.community.neo4j import Neo4jContainer
 
         container = Neo4jContainer(f"neo4j:{NEO4J_VERSION}-community")

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kgbuilder import KGBuilderError, KnowledgeGraph
+from kgbuilder.ingestion import derive, refresh
 from tests.helpers import facts, names, record, snapshot
 
 ORG, PERSON = "Organization", "Person"
@@ -151,6 +152,44 @@ def test_any_history_gives_the_graph_of_a_fresh_build(fresh, history):
         graph.load([job(*step)])
     grown = snapshot(graph)
     fresh().load({step[0]: job(*step) for step in history}.values())
+    assert snapshot(graph) == grown
+
+
+said = st.fixed_dictionaries(
+    {"confidence": st.sampled_from([0.6, 0.9])},
+    optional={
+        "description": st.sampled_from(["a clerk", "a cook"]),
+        "properties": st.sampled_from([{"grade": 1}, {"grade": 2}]),
+        "valid_from": st.sampled_from(["2001", "2010"]),
+        "valid_to": st.sampled_from(["2005", "2015"]),
+        "ended": st.just(True),
+    },
+)
+versions = st.tuples(st.sampled_from(["Acme Mills", "Acme Mills Ltd"]), said, st.sampled_from(["", "2008", "2020"]))
+
+
+@settings(max_examples=6)
+@given(st.lists(st.tuples(st.sampled_from("abcdefgh"), st.none() | versions | versions), min_size=14, max_size=18))
+def test_a_hub_that_is_derived_from_its_basis_equals_a_fresh_build(fresh, monkeypatch, history):
+    for module in (derive, refresh):
+        monkeypatch.setattr(module, "SHOWN", 1)
+
+    def version(name, firm, fact, date):
+        found = job(name, "Ann Lee", firm, relation=fact, metadata={"date": date} if date else {})
+        found["entities"][0] |= {key: fact[key] for key in ("description", "properties") if key in fact}
+        return found
+
+    graph, stored = fresh(), {name: version(name, "Acme Mills", {"confidence": 0.6}, "") for name in "xyz"}
+    graph.load(stored.values())
+    for name, given_now in history:
+        if given_now:
+            stored[name] = version(name, *given_now)
+            graph.load([stored[name]])
+        elif stored.pop(name, None):
+            graph.delete(name)
+    grown = snapshot(graph)
+    assert graph.query("MATCH ()-[r:WORKS_FOR]->() RETURN r.kg_basis AS basis")[0]["basis"]
+    fresh().load(stored.values())
     assert snapshot(graph) == grown
 
 

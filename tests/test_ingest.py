@@ -212,9 +212,11 @@ def test_wrong_configuration_gives_one_message(project, monkeypatch, arguments, 
     assert message in result.stderr
 
 
-def test_reading_commands_import_nothing_heavy(project):
-    code = (
-        "import sys, kgbuilder.cli; graph = kgbuilder.KnowledgeGraph(); graph.status(); graph.query('RETURN 1'); "
-        "print([name for name in sys.modules if name.startswith(('torch', 'langchain', 'langgraph'))])"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+@pytest.mark.parametrize("arguments", [["--help"], ["status"], ["query", "RETURN 1"], ["sync", "notes"]])
+def test_quick_commands_import_nothing_heavy(endpoint, graph, arguments):
+    assert graph.sync(write("notes/a.md", "Ann Lee works for Acme Mills.").parent).added == 1
+    command = [sys.executable, "-X", "importtime", "-m", "kgbuilder", *arguments]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "kgbuilder.api" in imported
+    assert [name for name in imported if name.startswith(("torch", "langchain", "langgraph"))] == []

@@ -2,7 +2,8 @@ MATCH (document:Document {kg_project: $project}) WHERE document.id > $after
 WITH document ORDER BY document.kg_project, document.id LIMIT $limit
 CALL (document) {
   MATCH (one)-[states:KG_STATES {kg_project: $project, document: document.id}]->(other)
-  WITH states, [(one)-[:KG_OF]->(entity) | entity][0] AS source, [(other)-[:KG_OF]->(entity) | entity][0] AS target
+  CALL (one) { MATCH (one)-[:KG_OF]->(source) RETURN source }
+  CALL (other) { MATCH (other)-[:KG_OF]->(target) RETURN target }
   RETURN collect([states.position, states.type, COLLECT {
     MATCH (source)-[fact]-(target) WHERE states.symmetric OR startNode(fact) = source RETURN type(fact)
   }]) AS statements
