@@ -7,8 +7,7 @@ from hypothesis import HealthCheck, Phase, settings
 from neo4j import GraphDatabase
 
 from kgbuilder import KnowledgeGraph
-from kgbuilder.store.managed.jars import NEO4J_VERSION
-from kgbuilder.store.managed.server import ManagedServer
+from kgbuilder.store.managed.server import NEO4J_VERSION, ManagedServer
 from tests.endpoint import Endpoint
 from tests.helpers import record
 

@@ -34,9 +34,8 @@ def works_for_script(step, data):
         by_name = [{**entity, "id": entity["name"]} for entity in found["entities"]]
         return {**found, **works_for_script("relate", {**data, "entities": by_name})}
     ids = {entity["name"]: entity["id"] for entity in data["entities"]}
-    return {
-        "relations": [{"source": ids[f[1]], "type": "works for", "target": ids[f[2]], "quote": f[0]} for f in facts]
-    }
+    ends = [(ids.get(fact[1], ""), ids.get(fact[2], ""), fact[0]) for fact in facts]
+    return {"relations": [{"source": a, "type": "works for", "target": b, "quote": quote} for a, b, quote in ends]}
 
 
 @dataclass

@@ -20,7 +20,8 @@ from typer.main import get_command
 from kgbuilder import KGBuilderError, KnowledgeGraph
 from kgbuilder.cli import app
 from kgbuilder.cli.schedule import next_time
-from kgbuilder.store.managed.jars import NEO4J_VERSION, fetch_jars
+from kgbuilder.store.managed.jars import fetch_jars
+from kgbuilder.store.managed.server import NEO4J_VERSION
 from kgbuilder.store.transaction import Transaction
 from tests.helpers import ROOT, corpus, run, snapshot, spawn, write
 

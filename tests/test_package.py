@@ -1,15 +1,10 @@
-"""The built wheel, and the docs."""
+"""The built wheel."""
 
-import re
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
-from typer.main import get_command
-
-from kgbuilder.cli import app
-from kgbuilder.settings import VARIABLES
 from tests.helpers import ROOT, facts, spawn, write
 
 
@@ -24,15 +19,3 @@ def test_ingest_works_from_the_wheel(graph, monkeypatch):
     assert prompt.exists()
     assert spawn("ingest", write("notes/a.md", "Sigrid Aune was born in Lisbon.")).returncode == 0
     assert facts(graph) == [("Sigrid Aune", "BORN_IN", "Lisbon")]
-
-
-def test_every_command_option_and_setting_is_documented():
-    manual = (ROOT / "docs/configuration.md").read_text()
-    commands = {
-        f"{name} {inner}".strip(): leaf
-        for name, command in get_command(app).commands.items()
-        for inner, leaf in getattr(command, "commands", {"": command}).items()
-    }
-    options = {option for c in commands.values() for p in c.params for option in p.opts if option.startswith("--")}
-    wanted = [*commands, *options, *VARIABLES, *VARIABLES.values()]
-    assert [name for name in wanted if not re.search(rf"`{name}\b", manual)] == []

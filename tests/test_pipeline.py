@@ -10,6 +10,7 @@ from langchain_core.language_models.fake_chat_models import FakeListChatModel
 
 from kgbuilder import KnowledgeGraph
 from kgbuilder.extraction.chat import Relations
+from kgbuilder.models.chat.shapes import json_schema
 from tests.endpoint import works_for_script
 from tests.helpers import extract, stated, write
 
@@ -152,9 +153,9 @@ def test_a_malformed_item_is_dropped_and_the_rest_is_kept(endpoint):
     found = extract(FACT)
     assert stated(found) == {("Ann Lee", "WORKS_FOR", "Acme Mills")}
     assert found.dropped == {"entity malformed in the model's reply": 2, "relation malformed in the model's reply": 1}
-    asked = Relations.model_json_schema()
-    assert asked["properties"]["relations"]["items"] == {"$ref": "#/$defs/RelationClaim"}
-    assert asked["$defs"]["RelationClaim"]["required"] == ["source", "type", "target", "quote"]
+    asked = json_schema(Relations)["properties"]["relations"]["items"]
+    assert asked["required"] == ["source", "type", "target", "quote"]
+    assert asked["properties"]["confidence"] == {"type": "number"}
 
 
 @pytest.mark.parametrize("escaped", [True, False])

@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+import logging
 from datetime import UTC, datetime
 from functools import partial
+from pathlib import Path
 
 from graphiti_core import Graphiti
 from graphiti_core.cross_encoder.client import CrossEncoderClient
@@ -35,6 +37,7 @@ KIND = "MENTIONED_WITH"
 
 
 def measure(novel):
+    logging.getLogger("graphiti_core").setLevel(logging.ERROR)  # It warns of each name that is left as it is.
     text, tokenizer, endpoint = novel.read_text()[:CHARACTERS], load_tokenizer(TOKENIZER), Endpoint()
     parts = [chunk.text for chunk in chunks(Record(id="novel", text=text), CHUNK_SIZE)]
 
@@ -53,7 +56,13 @@ def measure(novel):
         return {"calls": len(endpoint.requests), "tokens per 1,000 words": round(1000 * tokens / len(text.split()))}
 
     with rig.neo4j() as server:
-        figures = {mode: cost(partial(_ours, endpoint, text, mode)) for mode in ("single_pass", "langgraph")}
+        # A schema needs at least one type.
+        (fewest := Path("open.yaml")).write_text("{entities: [Thing], open: true}")
+        figures = {
+            f"{mode}, {types}": cost(partial(_ours, endpoint, text, mode, schema))
+            for mode in ("single_pass", "langgraph")
+            for types, schema in (("the same types", None), ("no types", fewest))
+        }
         for name, peer in (
             ("neo4j-graphrag", _graphrag),
             ("LLMGraphTransformer", _transformer),
@@ -64,9 +73,9 @@ def measure(novel):
     return figures
 
 
-def _ours(endpoint, text, mode):
+def _ours(endpoint, text, mode, schema):
     endpoint.reply = own_reply
-    graph = KnowledgeGraph(model=MODEL, pipeline_mode=mode, chunk_size=CHUNK_SIZE, cache=False)
+    graph = KnowledgeGraph(model=MODEL, pipeline_mode=mode, schema=schema, chunk_size=CHUNK_SIZE, cache=False)
     return next(graph.extract(Document(text))).relations
 
 

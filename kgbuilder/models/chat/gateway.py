@@ -14,6 +14,7 @@ from kgbuilder.models.chat.line import Line
 from kgbuilder.models.chat.prompts import load_prompts
 from kgbuilder.models.chat.providers import provide
 from kgbuilder.models.chat.replies import content, encodable
+from kgbuilder.models.chat.shapes import json_schema
 from kgbuilder.models.chat.tracing import Tracer
 from kgbuilder.models.choice import Chat
 from kgbuilder.models.journal import Call
@@ -69,7 +70,7 @@ class Gateway:
         self._meter.check()
         model, loaded = self._models[label], self.prompts[prompt]
         masked, restore = self.masker.mask(data, about)
-        messages, schema = self._messages(prompt, masked), shape.model_json_schema()
+        messages, schema = self._messages(prompt, masked), json_schema(shape)
         call = Call(label, model.name, prompt, loaded.version)
         key = digest(model.identity, loaded.version, [message.text for message in messages], schema)
         journal = self._meter.journal
@@ -101,9 +102,7 @@ class Gateway:
 
     def tokens(self, prompt: str, data: dict[str, Any], shape: type[BaseModel]) -> int:
         """About what such a call would send."""
-        return count_tokens(
-            "".join(m.text for m in self._messages(prompt, data)) + json.dumps(shape.model_json_schema())
-        )
+        return count_tokens("".join(m.text for m in self._messages(prompt, data)) + json.dumps(json_schema(shape)))
 
     def _messages(self, prompt: str, data: dict[str, Any]) -> list[BaseMessage]:
         return [SystemMessage(self.prompts[prompt].text), HumanMessage(_compact(data))]

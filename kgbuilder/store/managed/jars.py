@@ -10,7 +10,6 @@ from jgo.constants import MAVEN_CENTRAL_URL
 
 from kgbuilder.errors import ConfigurationError
 
-NEO4J_VERSION = "5.26.30"
 log = logging.getLogger(__name__)
 
 
@@ -18,10 +17,9 @@ def cache_folder() -> Path:
     return platformdirs.user_cache_path("kgbuilder", ensure_exists=True)
 
 
-def pinned_jars() -> dict[str, str]:
+def pinned_jars(listing: Path) -> dict[str, str]:
     """The SHA-256 of each jar, by its path in a Maven repository."""
-    lines = Path(__file__).with_name("jars.sha256").read_text().splitlines()
-    return {path: checksum for checksum, path in map(str.split, lines)}
+    return {path: checksum for checksum, path in map(str.split, listing.read_text().splitlines())}
 
 
 def fetch_jars(jars: dict[str, str], folder: Path, mirror: str | None) -> None:
@@ -38,7 +36,7 @@ def fetch_jars(jars: dict[str, str], folder: Path, mirror: str | None) -> None:
     )
     folder.mkdir(parents=True, exist_ok=True)
     if missing := sum(not (folder / name).exists() for name in names):
-        log.info("Downloading Neo4j %s (%d jars, once per user)", NEO4J_VERSION, missing)
+        log.info("Downloading %s (%d jars, once per user)", folder.name, missing)
     try:
         with ThreadPoolExecutor(8) as pool:
             list(pool.map(store.fetch, names))
