@@ -1,10 +1,13 @@
 """A chat ingest's wall time, against the least that its calls allow."""
 
 import time
+from itertools import product
 from pathlib import Path
+from unittest.mock import patch
 
 from benchmarks.speed import endpoint, rig
 from benchmarks.speed.world import World
+from kgbuilder.models.embeddings import Embedder
 
 LATENCY, CONCURRENCY, DOCUMENTS = 0.5, 16, 400
 
@@ -13,11 +16,24 @@ def measure(novel):
     with rig.neo4j() as server, endpoint.in_its_own_process(LATENCY):
         world = World()
         warm, small = world.write(Path("warm"), 50), world.write(Path("small"), DOCUMENTS)
-        return {
-            f"{name}, {mode}": _ingest(server, f"{name}-{mode}", mode, warm, path)
-            for mode in ("langgraph", "single_pass")
-            for name, path in (("small", small), ("novel", novel))
-        }
+        figures = {}
+        for mode, (name, path) in product(("langgraph", "single_pass"), (("small", small), ("novel", novel))):
+            with _remembered_vectors():
+                whole, rest = (_ingest(server, f"{name}-{mode}-{turn}", mode, warm, path) for turn in range(2))
+            figures[f"{name}, {mode}"] = {**whole, "ratio without embedding": rest["ratio"]}
+        return figures
+
+
+def _remembered_vectors():
+    """So that a second ingest shows what all else takes: with few cores, embedding outlasts the calls."""
+    embed, known = Embedder.embed, {}
+
+    def remembering(self, texts):
+        new = [text for text in texts if text not in known]
+        known.update(zip(new, embed(self, new), strict=True))
+        return [known[text] for text in texts]
+
+    return patch.object(Embedder, "embed", remembering)
 
 
 def _ingest(server, project, mode, warm, path):

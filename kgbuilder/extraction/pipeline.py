@@ -26,6 +26,8 @@ from kgbuilder.schema import Schema
 from kgbuilder.settings import Settings
 
 T = TypeVar("T")
+# Small documents queue deeper, so that the models have work while a batch is written.
+AHEAD_CHARACTERS = 1_000_000
 log = logging.getLogger(__name__)
 
 
@@ -92,11 +94,19 @@ class Pipeline:
         """Results in the order given, with a bounded number of documents in flight. When the run has to stop, the
         documents that are done are still given first."""
         pending: deque[Future[Record | Failure]] = deque()
+        sizes: deque[int] = deque()
+
+        def is_full() -> bool:
+            is_large = len(pending) >= 4 * self.at_once and sum(sizes) > AHEAD_CHARACTERS
+            return is_large or len(pending) >= 16 * self.at_once
+
         with ThreadPoolExecutor(self.at_once) as pool:
             try:
                 for document in documents:
                     pending.append(pool.submit(self._attempt, document))
-                    while pending and (pending[0].done() or len(pending) >= 4 * self.at_once):
+                    sizes.append(len(document.text) if isinstance(document, Document) else 0)
+                    while pending and (pending[0].done() or is_full()):
+                        sizes.popleft()
                         yield pending.popleft().result()
                 while pending:
                     yield pending.popleft().result()
