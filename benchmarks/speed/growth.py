@@ -11,7 +11,7 @@ from benchmarks.speed.world import World
 from kgbuilder.store.project import Project
 
 SIZES = 10_000, 100_000
-FILE_DOCUMENTS, FILES, TIMED_FILES = 200, 110, 3
+FILE_DOCUMENTS, FILES, TIMED_FILES, WARM_UP = 200, 110, 3, 2000
 
 
 def measure(_):
@@ -19,6 +19,8 @@ def measure(_):
         world, files = World(), [Path(f"{number}.jsonl") for number in range(FILES)]
         for file in files:
             file.write_text("".join(json.dumps(record) + "\n" for record in world.records(FILE_DOCUMENTS)))
+        with server.graph("warm") as graph:  # Or the first size would be timed on a colder server.
+            rig.stored(graph.load(World(seed=2).records(WARM_UP)))
         small, large = rig.in_a_new_process(_grow, server, files)  # Its memory then holds none of the world.
     return {"small": small, "large": large, "ratio": {key: round(large[key] / small[key], 2) for key in small}}
 

@@ -29,8 +29,11 @@ def measure(_):
             for kind, record in (("hub", about(hub, town)), ("usual", about(*usual))):
                 laps["add", kind].append(rig.seconds(lambda given: rig.stored(graph.load([given])), record))
                 laps["delete", kind].append(rig.seconds(lambda name: rig.stored(graph.delete(name)), record["id"]))
+        # The rare case: a document that decides what the hub shows. All its inputs are then read again.
+        deciding = "MATCH (e:Organization) WHERE e.kg_basis IS NOT NULL RETURN e.kg_basis[0] AS id"
+        rare = [rig.seconds(graph.delete, graph.query(deciding)[0]["id"]) for _ in range(3)]
     ms = {key: round(1000 * statistics.median(found[WARM_UP:])) for key, found in laps.items()}
-    return {"documents of the hub": most} | {
+    return {"documents of the hub": most, "delete from its basis, ms": round(1000 * statistics.median(rare))} | {
         step: {
             "hub ms": ms[step, "hub"],
             "usual ms": ms[step, "usual"],

@@ -75,7 +75,7 @@ def measure(novel):
 
 def _ours(endpoint, text, mode, schema):
     endpoint.reply = own_reply
-    graph = KnowledgeGraph(model=MODEL, pipeline_mode=mode, schema=schema, chunk_size=CHUNK_SIZE, cache=False)
+    graph = KnowledgeGraph(model=MODEL, pipeline_mode=mode, schema_file=schema, chunk_size=CHUNK_SIZE, cache=False)
     return next(graph.extract(Document(text))).relations
 
 
