@@ -126,6 +126,15 @@ def test_failures_budgets_and_work_in_flight(endpoint, project, cluster):
     assert report.usage["input_tokens"] + report.usage["output_tokens"] <= 4000
 
 
+def test_a_document_larger_than_the_budget_gets_further_with_each_run(endpoint, project, cluster):
+    cluster.add_workers(1)
+    long = write("notes/long.md", "\n\n".join(f"Ann Lee works for Acme Mills. {n} {'word ' * 35}" for n in range(6)))
+    with KnowledgeGraph(cluster=cluster.address, chunk_size=250, max_tokens=8000) as graph:
+        assert graph.ingest(long).stopped
+        assert any(graph.ingest(long).added for _ in range(5))
+    assert len(endpoint.bodies) == len(set(endpoint.bodies))
+
+
 def test_an_interrupt_stops_the_workers_and_keeps_what_was_paid_for(endpoint, project, cluster):
     cluster.add_workers(1)
     endpoint.latency = 0.1

@@ -67,7 +67,7 @@ class Unreadable(Exception):
 
 
 class Extractor(Protocol):
-    # How many calls may usefully run at once.
+    # How many threads may usefully call it at once.
     concurrency: int
     # What the schema asks for and this extractor cannot give.
     warnings: list[str]

@@ -41,7 +41,8 @@ def open_extractor(
                 gateway.connect()
             stack.callback(gateway.close)
             kind = SinglePassExtractor if settings.pipeline_mode == "single_pass" else ChatExtractor
-            extractor = kind(gateway, schema, concurrency=settings.concurrency)
+            # More threads than calls, so that a request is ready whenever one ends.
+            extractor = kind(gateway, schema, concurrency=settings.concurrency * 3 // 2)
         else:  # The reader finds entities and facts in one pass, whatever the mode.
             journal = meter.journal if cache_local and settings.cache else None
             extractor = LocalExtractor(choice.reader_folder, schema, settings.min_confidence, journal)

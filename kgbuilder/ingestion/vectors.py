@@ -1,5 +1,6 @@
 """Chunks' vectors, made before the lock is taken. Text that an earlier version had keeps its vector."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 # The chunks of one task. Small documents share one: a model's call has a large fixed cost.
 SLICE = 32
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -35,6 +37,7 @@ class Vectors:
         self._chunk_size = chunk_size
         self._begun: dict[str, list[_Slice]] = {}
         self._filling = _Slice()
+        self._has_failed = False
         self._submit: Callable[[Callable[[], Any]], Future[Any]]
 
     @contextmanager
@@ -48,7 +51,7 @@ class Vectors:
 
         def begun() -> Iterator[Document | Failure]:
             for document in documents:
-                if isinstance(document, Document):
+                if isinstance(document, Document) and not self._has_failed:
                     self._begin(document)
                 yield document
             self._send()
@@ -71,8 +74,11 @@ class Vectors:
             self._send()
         vectors = self._project.chunk_vectors(stored_as)
         for begun in (part for name in stored_as for part in self._begun.pop(name, ())):
-            if not begun.vectors.exception():
+            if not (error := begun.vectors.exception()):
                 vectors.update(zip(begun.texts, begun.vectors.result(), strict=True))
+            elif not self._has_failed:
+                self._has_failed = True
+                log.warning("Chunks are embedded by the writer from here on, which is slower: %s", error)
         parts = [part for item in documents for part in item.row["chunks"]]
         new = _missing((part["properties"]["text"] for part in parts), vectors)
         vectors.update(zip(new, self.embedder.embed(new), strict=True))
@@ -80,7 +86,7 @@ class Vectors:
             part["vector"] = vectors[part["properties"]["text"]]
 
     def _begin(self, document: Document) -> None:
-        _ = self.embedder.dimensions  # Loading a model is not safe beside other threads that do.
+        _ = self.embedder.dimensions  # A model that cannot be loaded fails before any call is paid for.
         texts = (chunk.text for chunk in chunks(document, self._chunk_size))
         for text in _missing(texts, self._project.chunk_vectors([document.id])):
             if document.id not in self._filling.documents:

@@ -2,17 +2,25 @@
 
 import logging
 import os
+import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from kgbuilder.errors import ConfigurationError
 
 T = TypeVar("T")
+# transformers changes global state while it loads a model.
+_LOADING = threading.RLock()
 log = logging.getLogger(__name__)
 
 
 def load_pretrained(name: str, load: Callable[[bool], T]) -> T:
     """`load` takes `local_files_only`: the hub is contacted only for a model that is not on this machine yet."""
+    with _LOADING:
+        return _load(name, load)
+
+
+def _load(name: str, load: Callable[[bool], T]) -> T:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from transformers.utils import logging as transformers_logging
 

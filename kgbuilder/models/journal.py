@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import threading
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from typing import Any
 from kgbuilder.errors import ConfigurationError
 
 FORMAT = 1
+# Threads queue here, since SQLite makes those that collide sleep.
+_TURN = threading.Lock()
 _TABLES = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS replies (key TEXT, project TEXT, document TEXT, reply TEXT, UNIQUE (key, project, document));
@@ -161,7 +164,7 @@ class Journal:
             if not self._path.exists():
                 self._path.parent.mkdir(parents=True, exist_ok=True)
                 self._path.touch(0o600)
-            with closing(sqlite3.connect(self._path, timeout=60, isolation_level="IMMEDIATE")) as database:
+            with _TURN, closing(sqlite3.connect(self._path, timeout=60, isolation_level="IMMEDIATE")) as database:
                 database.row_factory = sqlite3.Row
                 database.execute("PRAGMA secure_delete = ON")  # What is deleted is overwritten in the file.
                 version = database.execute("PRAGMA user_version").fetchone()[0]

@@ -4,7 +4,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 
 from kgbuilder.errors import DocumentError, KGBuilderError, OutOfTokens
@@ -47,10 +47,14 @@ class Meter:
             self._clock(-1)
 
     @contextmanager
-    def turn(self, expected_tokens: int) -> Iterator[None]:
-        """Wait until a request may start."""
-        with self._slots, self.reserving(expected_tokens):
-            yield
+    def turn(self, call: Call, expected_tokens: int) -> Iterator[None]:
+        """Wait until a request may start, and count it at its end. The next need not wait for the ledger."""
+        with ExitStack() as afterwards, self._slots, self.reserving(expected_tokens):
+            afterwards.callback(self.journal.add, call, **self._run)
+            try:
+                yield
+            finally:
+                self._tally(call)
 
     @contextmanager
     def reserving(self, expected_tokens: int) -> Iterator[None]:
@@ -78,11 +82,14 @@ class Meter:
             raise self._fatal or DocumentError("The run was stopped.")
 
     def count(self, *calls: Call) -> None:
+        self._tally(*calls)
+        self.journal.add(*calls, **self._run)
+
+    def _tally(self, *calls: Call) -> None:
         with self._lock:
             for call in calls:
                 self.totals["cached" if call.outcome == "cached" else "calls"] += 1
                 self.totals.update(input_tokens=call.input_tokens, output_tokens=call.output_tokens)
-        self.journal.add(*calls, **self._run)
 
     def _clock(self, change: int) -> None:
         with self._lock:

@@ -19,6 +19,7 @@ T = TypeVar("T")
 CONNECT_SECONDS = 10
 # How long a cluster may be without workers, as while it starts or replaces them.
 PATIENCE_SECONDS = 60
+SETTLE_SECONDS = 5
 log = logging.getLogger(__name__)
 
 
@@ -35,12 +36,22 @@ class Connection:
                 "prints, such as tcp://10.0.0.5:8786."
             ) from None
 
-    def threads(self) -> list[int]:
-        """Of each worker. Waits for the first."""
+    def settled_threads(self) -> list[int]:
+        """Of each worker. A cluster that has none yet is starting: then, once no more arrive."""
+        if found := list(self._client.nthreads().values()):
+            return found
+        while len(now := self._threads()) > len(found):
+            found = now
+            time.sleep(SETTLE_SECONDS)
+        return now
+
+    def _threads(self) -> list[int]:
+        """Waits for the first worker."""
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not (found := self._client.nthreads()):
             if time.monotonic() > deadline:
-                raise ConfigurationError(f"The cluster has no workers. Start one: `dask worker {self._address}`.")
+                command = f"dask worker {self._address} --nworkers 2 --nthreads 1"
+                raise ConfigurationError(f"The cluster has no workers. Start some: `{command}`.")
             time.sleep(0.5)
         return list(found.values())
 
@@ -78,7 +89,7 @@ class Connection:
         """Dask itself would wait for a worker for ever."""
         while not self._closed.wait(0.5):
             try:
-                self.threads()
+                self._threads()
                 if stop.is_set():
                     self._client.run(_halt, self._station.key, on_error="ignore")
             except ConfigurationError:

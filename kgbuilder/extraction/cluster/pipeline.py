@@ -35,7 +35,9 @@ class ClusterPipeline(Pipeline):
 
     def extract(self, document: Document) -> Record:
         meter, expected = self.meter, self.estimate(document)
-        with meter.working(), meter.reserving(expected["input_tokens"] + expected["output_tokens"]):
+        tokens = expected["input_tokens"] + expected["output_tokens"]
+        # A document that needs more than the whole budget must still get further with each run.
+        with meter.working(), meter.reserving(min(tokens, self._settings.max_tokens or tokens)):
             log.info("Extracting %s", document.id)
             replies = meter.journal.replies_of(document.id) if self._caches else {}
             delivery = self._connection.call(partial(Station.extract, document=document, replies=replies))
@@ -61,7 +63,9 @@ def open_cluster(
 
     # This machine's extractor only estimates and warns, so it needs no key and loads no model.
     with open_extractor(choice, schema, meter, connect=False) as extractor, closing(Connection(address)) as connection:
-        threads = connection.threads()
+        threads = connection.settled_threads()
+        if max(threads) > 1 and not choice.for_extraction():
+            log.warning("A worker's threads take turns with a local model. Start one for each core: `--nthreads 1`.")
         cache = choice.settings.cache and (cache_local or bool(choice.for_extraction()))
         pipeline = ClusterPipeline(extractor, schema, choice.settings, meter, fingerprint(choice, schema))
         pipeline.attach(connection, Job.of(choice, schema, workers=len(threads), cache=cache), sum(threads))

@@ -68,7 +68,7 @@ class Line:
 
     def _request(self, messages: list[BaseMessage], schema: Form, call: Call) -> AIMessage:
         asked = count_tokens("".join(message.text for message in messages) + json.dumps(schema))
-        with self._meter.turn(round(asked * (1 + REPLY_SHARE))), self._tracer.generation(call, messages) as trace:
+        with self._meter.turn(call, round(asked * (1 + REPLY_SHARE))), self._tracer.generation(call, messages) as trace:
             began = time.monotonic()
             try:
                 message = self._invoke(messages, schema)
@@ -98,7 +98,6 @@ class Line:
                 return message
             finally:
                 call.seconds = round(time.monotonic() - began, 3)
-                self._meter.count(call)
 
     def _invoke(self, messages: list[BaseMessage], schema: Form) -> AIMessage:
         if isinstance(schema, list):
