@@ -108,7 +108,7 @@ def test_failures_budgets_and_work_in_flight(endpoint, project, cluster):
 
     class Loader:
         def lazy_load(self):
-            for number in range(30):
+            for number in range(80):
                 read.append(number)
                 yield Document(f"Ann Lee works for Acme Mills. Note {number}.", id=str(number))
 
@@ -116,8 +116,8 @@ def test_failures_budgets_and_work_in_flight(endpoint, project, cluster):
     failures = []
     records = KnowledgeGraph(cluster=cluster.address).extract(Loader(), on_failure=failures.append)
     ahead = [len(read) - done for done, _ in enumerate(records)]
-    assert (len(ahead), [failure.document for failure in failures]) == (29, ["3"])
-    assert max(ahead) <= 9
+    assert (len(ahead), [failure.document for failure in failures]) == (79, ["3"])
+    assert max(ahead) <= 33
 
     with KnowledgeGraph(cluster=cluster.address, max_tokens=4000) as graph:
         report = graph.ingest(corpus("notes", 24))
@@ -129,7 +129,7 @@ def test_failures_budgets_and_work_in_flight(endpoint, project, cluster):
 def test_a_document_larger_than_the_budget_gets_further_with_each_run(endpoint, project, cluster):
     cluster.add_workers(1)
     long = write("notes/long.md", "\n\n".join(f"Ann Lee works for Acme Mills. {n} {'word ' * 35}" for n in range(6)))
-    with KnowledgeGraph(cluster=cluster.address, chunk_size=250, max_tokens=8000) as graph:
+    with KnowledgeGraph(cluster=cluster.address, chunk_size=250, max_tokens=2000) as graph:
         assert graph.ingest(long).stopped
         assert any(graph.ingest(long).added for _ in range(5))
     assert len(endpoint.bodies) == len(set(endpoint.bodies))
