@@ -37,7 +37,8 @@ KIND = "MENTIONED_WITH"
 
 
 def measure(novel):
-    logging.getLogger("graphiti_core").setLevel(logging.ERROR)  # It warns of each name that is left as it is.
+    for noisy in ("graphiti_core", "asyncio"):  # Graphiti logs each index that exists, and each client it leaves open.
+        logging.getLogger(noisy).setLevel(logging.CRITICAL)
     text, tokenizer, endpoint = novel.read_text()[:CHARACTERS], load_tokenizer(TOKENIZER), Endpoint()
     parts = [chunk.text for chunk in chunks(Record(id="novel", text=text), CHUNK_SIZE)]
 
