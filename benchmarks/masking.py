@@ -15,6 +15,7 @@ from benchmarks.extraction import rows
 from kgbuilder import KnowledgeGraph
 from tests.endpoint import Endpoint
 
+LABELLED = "data/pii/presidio-dev.jsonl"
 IDENTIFIERS = {"EMAIL_ADDRESS", "PHONE_NUMBER", "CREDIT_CARD", "IBAN_CODE", "US_SSN", "IP_ADDRESS"}
 GROUPS = {**dict.fromkeys(IDENTIFIERS, "identifiers"), "PERSON": "names", "STREET_ADDRESS": "addresses"}
 
@@ -28,9 +29,8 @@ def sent(texts, endpoint, level):
     return [(a["text"], b["text"]) for a, b in zip(endpoint.sent("route"), endpoint.sent("extract"), strict=True)]
 
 
-def hidden(shared, endpoint, level):
+def hidden(labelled, endpoint, level):
     """The share of values that are in no request, and of names that have no word in one."""
-    labelled = rows(shared / "data/pii/presidio-dev.jsonl")
     kept, total = Counter(), Counter()
     for row, requests in zip(labelled, sent([row["text"] for row in labelled], endpoint, level), strict=True):
         wire = "\n".join(requests)
@@ -70,7 +70,7 @@ if __name__ == "__main__":
         )
         for chosen in ("identifiers", "names"):
             figures = {
-                "hidden": hidden(folder, server, chosen),
+                "hidden": hidden(rows(folder / LABELLED), server, chosen),
                 "redocred": harmless([row["text"] for row in articles], map(people_in, articles), server, chosen),
                 "contracts": harmless(contracts, [()] * len(contracts), server, chosen),
             }

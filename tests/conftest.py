@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from kgbuilder import KnowledgeGraph
 from kgbuilder.store.managed.server import NEO4J_VERSION, ManagedServer
 from tests.endpoint import Endpoint
 from tests.helpers import record
+from tests.newer_neo4j import SHORT_LIVED_JAVA
 
 settings.register_profile(
     "quick",
@@ -25,6 +27,9 @@ USER_SETTINGS = ("NEO4J_", "KGBUILDER_", "LANGGRAPH_", "EXTRACTION_", "LANGSMITH
 PROVIDERS = ("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "OLLAMA_")
 # The tests run in two processes, whose PyTorch threads would otherwise fight over the cores.
 os.environ["OMP_NUM_THREADS"] = "1"
+os.environ["JAVA_TOOL_OPTIONS"] = SHORT_LIVED_JAVA
+# Each full collection walks through all of PyTorch and LangChain.
+gc.set_threshold(50_000)
 OTHER_FILMS = ["Blue Hour", "Dry Season", "The Long Field", "Night Ferry"]
 MIRROR = os.environ.get("KGBUILDER_MAVEN_MIRROR")
 
@@ -58,8 +63,6 @@ def neo4j(tmp_path_factory):
         with container.with_env("NEO4J_dbms_usage__report_enabled", "false"):
             yield container.get_connection_url(), container.password
     else:
-        # Java's optimising compiler costs a short-lived server more time than it saves.
-        os.environ["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1"
         server = ManagedServer(tmp_path_factory.mktemp("home"), MIRROR)
         yield server.start().uri, server.password()
         server.stop()

@@ -9,6 +9,8 @@ from pathlib import Path
 from kgbuilder.store.managed.server import ManagedServer
 
 STORE_TESTS = ["backup", "corrections", "graph", "plans", "search"]
+# Java's optimising compiler and concurrent collector cost a short-lived server more time than they save.
+SHORT_LIVED_JAVA = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC -Xms1g"
 
 
 class NewerServer(ManagedServer):
@@ -21,7 +23,7 @@ class NewerServer(ManagedServer):
 
 
 if __name__ == "__main__":
-    os.environ["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1"
+    os.environ["JAVA_TOOL_OPTIONS"] = SHORT_LIVED_JAVA
     chosen = sys.argv[1:] or [Path(__file__).with_name(f"test_{name}.py") for name in STORE_TESTS]
     with tempfile.TemporaryDirectory() as home:
         server = NewerServer(Path(home), os.environ.get("KGBUILDER_MAVEN_MIRROR"))

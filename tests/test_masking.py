@@ -207,6 +207,7 @@ def test_masking_can_be_switched_off(endpoint):
 
 
 def test_the_public_set_meets_its_target_for_identifiers(endpoint, shared):
-    from benchmarks.masking import hidden
+    from benchmarks.masking import IDENTIFIERS, LABELLED, hidden, rows
 
-    assert hidden(shared, endpoint, "identifiers")["identifiers"] >= 0.98
+    labelled = [row for row in rows(shared / LABELLED) if IDENTIFIERS & {span["type"] for span in row["spans"]}]
+    assert hidden(labelled, endpoint, "identifiers")["identifiers"] >= 0.98
