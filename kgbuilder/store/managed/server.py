@@ -45,6 +45,8 @@ server.memory.pagecache.size=1g
 # One plan serves batches of every size, and planning is most of a small write's time.
 internal.cypher.use_parameter_size=false
 dbms.cypher.min_replan_interval=2m
+# Each write adds a segment to a vector index, and a search reads them all. By default 50 gather before they merge.
+internal.dbms.index.vector.standard_merge_factor=5
 """
 
 
@@ -137,6 +139,8 @@ class ManagedServer:
             *("-cp", os.pathsep.join(str(folder / "*") for folder in (library, self._folder / "plugins"))),
             *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in ("java.nio", "java.io", "sun.nio.ch")),
             "-XX:+ExitOnOutOfMemoryError",
+            # Lucene searches vectors faster in mapped files than in this cache.
+            "-Dorg.neo4j.kernel.api.impl.index.storage.DirectoryFactory.max_cached_mb=0",
             "-Dfile.encoding=UTF-8",
             self.main_class,
             f"--home-dir={self._folder}",
