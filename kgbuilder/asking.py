@@ -99,6 +99,8 @@ def evaluate_questions(
     send: str | None,
 ) -> dict[str, Any]:
     questions, publish = read_questions(file), send and publisher(send, space.settings)
+    if not questions:
+        raise ConfigurationError(f"{file} is empty. Write one question or labelled document a line.")
     if judge not in {"local", "chat"} or (subset is not None and subset < 1):
         raise ConfigurationError("The judge is `local` or `chat`, and a subset has at least one question.")
     # Seeded, so that two runs ask the same ones, and a larger subset holds a smaller.

@@ -238,6 +238,11 @@ def test_eval_scores_answers_and_compares_runs(endpoint, library):
     assert "Questions: 1 of 2" in run("eval", questions(), "--subset", "1", "--against", saved).stdout
 
 
+def test_eval_refuses_an_empty_file():
+    result = run("eval", write("none.jsonl", "\n"))
+    assert (result.returncode, "none.jsonl is empty" in result.stderr) == (2, True)
+
+
 @pytest.mark.parametrize("service", ["langsmith", "langfuse"])
 def test_eval_sends_masked_results_where_it_is_told(endpoint, library, monkeypatch, service):
     endpoint.answer(answer={"statements": []})
